@@ -1,0 +1,47 @@
+"""Frozen records and the Protocols that the layers meet at."""
+
+from meeting_types.actions import Action, Check, Gate, Marker, Stop, Text, Unreadable, Wait, Wake, Write
+from meeting_types.failure import CAUSES, Failure, UserError
+from meeting_types.log import ENGINE, HUMAN, Message, Post, Usage
+from meeting_types.protocols import Clock, Format, Log, Runtime, RuntimeKind, Snapshot
+from meeting_types.runtime import Desk, Probe, Prompt, Reply
+from meeting_types.setup import FORMAT_VERSION, Codebase, Config, Seat, Setup
+
+VERSION = "0.1.0"
+
+__all__ = [
+    "CAUSES",
+    "ENGINE",
+    "FORMAT_VERSION",
+    "HUMAN",
+    "VERSION",
+    "Action",
+    "Check",
+    "Clock",
+    "Codebase",
+    "Config",
+    "Desk",
+    "Failure",
+    "Format",
+    "Gate",
+    "Log",
+    "Marker",
+    "Message",
+    "Post",
+    "Probe",
+    "Prompt",
+    "Reply",
+    "Runtime",
+    "RuntimeKind",
+    "Seat",
+    "Setup",
+    "Snapshot",
+    "Stop",
+    "Text",
+    "Unreadable",
+    "Usage",
+    "UserError",
+    "Wait",
+    "Wake",
+    "Write",
+]

@@ -1,0 +1,71 @@
+"""What the log holds: messages, and what each one cost."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from msgspec import Struct
+
+ENGINE = "engine"
+HUMAN = "human"
+
+
+class Usage(Struct, frozen=True, kw_only=True):
+    """What some attempts cost. `input_tokens` includes `cached_tokens`; an unknown cost is None, never 0."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+    seconds: float = 0.0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        costs = [part.cost_usd for part in (self, other) if part.tokens or part.cost_usd is not None]
+        known = [cost for cost in costs if cost is not None]
+        return Usage(
+            calls=self.calls + other.calls,
+            input_tokens=self.input_tokens + other.input_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost_usd=round(sum(known), 9) if known and len(known) == len(costs) else None,
+            seconds=round(self.seconds + other.seconds, 3),
+        )
+
+
+class Post(Struct, frozen=True, kw_only=True):
+    """A message that is not in the log yet.
+
+    Positions count commits: 0 is the setup and 1 the first message. `seen` is the position that the author had been
+    shown. `data` holds a format's structured fields, and `files` the other files that the commit carries.
+    """
+
+    author: str
+    type: str
+    mode: str
+    by: Literal["model", "engine", "human"]
+    seen: int
+    body: str = ""
+    to: str = "all"
+    reason: str | None = None
+    in_reply_to: str | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    truncated: bool = False
+    abridged: bool = False
+    data: Mapping[str, Any] = {}
+    files: Mapping[str, str] = {}
+
+
+class Message(Post, frozen=True, kw_only=True):
+    """A committed post. `id` is `a/0003`, `index` its position, `seen_at` the commit at position `seen`."""
+
+    id: str
+    index: int
+    commit: str
+    seen_at: str
+    summary: str
+    time: float

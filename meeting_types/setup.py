@@ -1,0 +1,61 @@
+"""What the first commit holds: `protocol.json`, the question, the background and the roles."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from msgspec import Struct
+
+FORMAT_VERSION = 1
+
+
+class Seat(Struct, frozen=True, kw_only=True):
+    """One place at the table. An empty `runtime` is not chosen yet; a `model` of None is the runtime's default."""
+
+    name: str
+    title: str = ""
+    runtime: str = ""
+    model: str | None = None
+    thinking: str | None = None
+    reads_files: bool = False
+    stands_in_for: str | None = None
+
+
+class Codebase(Struct, frozen=True, kw_only=True):
+    """The snapshot in `codebase/`. `unquoted` counts the files that do not fit in the prompt of a seat with no tools."""
+
+    names: tuple[str, ...]
+    files: int
+    unquoted: int = 0
+    unquoted_examples: tuple[str, ...] = ()
+
+
+class Config(Struct, frozen=True, kw_only=True):
+    """`protocol.json`. `options` holds what only one format reads; `notes` are lines for the verdict."""
+
+    format_version: int = FORMAT_VERSION
+    format: str = "meeting"
+    topic: str = ""
+    created: float = 0.0
+    lang: Literal["en", "zh"] = "en"
+    seats: tuple[Seat, ...] = ()
+    result_writer: str | None = None
+    max_meeting: int = 4
+    max_rr: int = 3
+    max_parallel: int | None = None
+    wake_timeout: float = 900.0
+    budget_tokens: int | None = None
+    budget_usd: float | None = None
+    timeout: float | None = None
+    tools: Literal["none", "read", "full"] = "read"
+    extensions: bool = False
+    codebase: Codebase | None = None
+    output_dir: str | None = None
+    options: Mapping[str, Any] = {}
+    notes: tuple[str, ...] = ()
+
+
+class Setup(Struct, frozen=True, kw_only=True):
+    config: Config
+    question: str
+    background: str = ""
+    roles: Mapping[str, str] = {}

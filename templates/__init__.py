@@ -1,0 +1,1 @@
+"""Prompts, personas, scenarios, the spec skeleton and report layouts. Data only."""
