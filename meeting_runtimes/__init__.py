@@ -1,0 +1,10 @@
+"""One adapter per runtime: a prompt goes in, and a reply or a Failure comes out.
+
+Importing this package loads no adapter and no SDK.
+"""
+
+from meeting_runtimes.checkup import Checkup, doctor
+from meeting_runtimes.choosing import assign
+from meeting_runtimes.registry import THINKING_LEVELS, connect
+
+__all__ = ["THINKING_LEVELS", "Checkup", "assign", "connect", "doctor"]

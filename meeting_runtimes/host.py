@@ -1,0 +1,38 @@
+"""What the user's machine offers a tool: its program, its files and its variables."""
+
+import json
+import re
+import shutil
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from meeting_types import Desk
+
+# What ties a process to the agent session or the repository that we were started from. Logins and settings stay.
+_INHERITED = re.compile(
+    r"GIT_.*|AI_AGENT|OSC7577_TOKEN"
+    r"|PI_(CODING_AGENT(_SESSION_DIR)?|SESSION_.*|PROVIDER|MODEL|REASONING_LEVEL)"
+    r"|CLAUDECODE|CLAUDE_(PID|EFFORT|ENV_FILE|JOB_DIR|PROJECT_DIR|SESSION_.*|AGENT_SDK_.*)"
+    r"|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|TASK_LIST_ID|CHILD_.*|SESSION_.*|MESSAGING_.*|REMOTE.*|RESUME_.*)"
+    r"|CODEX_(CI|THREAD_ID|SESSION_ID|SANDBOX.*|PERMISSION_PROFILE|TOOL_CALL_.*|INTERNAL_.*|EXEC_SERVER_.*)"
+)
+
+
+def find_program(name: str, environment: Mapping[str, str]) -> str | None:
+    path = shutil.which(name, path=environment.get("PATH", ""))
+    return path and str(Path(path).absolute())
+
+
+def seat_environment(desk: Desk) -> dict[str, str]:
+    kept = {name: value for name, value in desk.environment.items() if not _INHERITED.fullmatch(name)}
+    return kept | {"AGENTS_MEETING_SEAT": desk.seat.name}
+
+
+def read_tool_file(path: Path, parse: Callable[[str], Any] = json.loads) -> dict[str, Any]:
+    """A tool's own settings. One that is missing or broken counts as empty: the tool will say what is wrong."""
+    try:
+        content = parse(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError):
+        return {}
+    return content if isinstance(content, dict) else {}
