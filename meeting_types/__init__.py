@@ -6,6 +6,7 @@ from meeting_types.log import ENGINE, HUMAN, Message, Post, Usage
 from meeting_types.protocols import Clock, Format, Log, Runtime, RuntimeKind, Snapshot
 from meeting_types.runtime import Desk, Probe, Prompt, Reply
 from meeting_types.setup import FORMAT_VERSION, Codebase, Config, Seat, Setup
+from meeting_types.status import Event, SeatStatus, Status
 
 VERSION = "0.1.0"
 
@@ -21,6 +22,7 @@ __all__ = [
     "Codebase",
     "Config",
     "Desk",
+    "Event",
     "Failure",
     "Format",
     "Gate",
@@ -34,8 +36,10 @@ __all__ = [
     "Runtime",
     "RuntimeKind",
     "Seat",
+    "SeatStatus",
     "Setup",
     "Snapshot",
+    "Status",
     "Stop",
     "Text",
     "Unreadable",

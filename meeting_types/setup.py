@@ -21,7 +21,7 @@ class Seat(Struct, frozen=True, kw_only=True):
 
 
 class Codebase(Struct, frozen=True, kw_only=True):
-    """The snapshot in `codebase/`. `unquoted` counts the files that do not fit in the prompt of a seat with no tools."""
+    """The snapshot in `codebase/`. `unquoted` counts the files left out of the prompt of a seat with no tools."""
 
     names: tuple[str, ...]
     files: int

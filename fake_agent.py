@@ -1,0 +1,91 @@
+#!/usr/bin/env python3
+"""Seeded scripted seats (`--runtime fake`), and the command line of the protocol simulator that is built on them.
+
+A fake seat's model is `SEED`, or `SEED@SECONDS` to take that long over each reply. The model `demo` plays a script.
+"""
+
+import asyncio
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from random import Random
+
+import msgspec
+
+from meeting_text import template_path
+from meeting_types import Config, Desk, Probe, Prompt, Reply, Seat, Usage, Wake
+
+_MODEL = re.compile(r"(?P<seed>[^@]*)(@(?P<seconds>\d+(\.\d+)?))?")
+_SUBJECTS = ("The simple option", "The migration", "The benchmark", "The rollback plan", "The team's experience")
+_CLAIMS = ("settles this", "costs more than it saves", "is the real risk", "needs a number first", "can wait a quarter")
+#: How often a scripted seat uses a marker, against 6 for none in a turn that allows none.
+_MARKER_WEIGHTS = {"pass": 12, "freeze": 2}
+
+
+class DemoScript(msgspec.Struct, frozen=True):
+    question: str
+    seats: dict[str, dict[str, str]]
+
+
+def demo_script() -> DemoScript:
+    return msgspec.yaml.decode(template_path("demo.yaml").read_bytes(), type=DemoScript)
+
+
+def scripted_reply(wake: Wake, random: Random) -> str:
+    """A valid reply to any wake of any format."""
+    if wake.sample:
+        return wake.sample(random)
+    text = f"{random.choice(_SUBJECTS)} {random.choice(_CLAIMS)}.\n\nThis is a scripted {wake.type}."
+    endings = {f"\n\n[[{marker.name}]]": _MARKER_WEIGHTS.get(marker.name, 1) for marker in wake.markers}
+    if wake.type not in ("unmarked", "abstain"):
+        endings[""] = 6
+    return text + random.choices(list(endings), list(endings.values()))[0]
+
+
+def _demo_reply(wake: Wake) -> str | None:
+    lines, variables = demo_script().seats.get(wake.seat, {}), wake.instruction.variables
+    if wake.type == "draft":
+        return lines.get("revision" if variables.get("previous") else "draft")
+    if "round" in variables:
+        return lines.get(f"vote {min(variables['round'], 2)}")
+    return lines.get("turn" if wake.markers else "opening")
+
+
+@dataclass
+class FakeSeat:
+    model: str
+    session: str | None = None
+    command: str = "scripted"
+
+    async def start(self) -> None:
+        pass
+
+    async def ask(self, prompt: Prompt) -> Reply:
+        wake, model = prompt.wake, _MODEL.fullmatch(self.model)
+        assert wake and model
+        random = Random(f"{model['seed']}/{wake.seat}/{wake.upto}")
+        is_demo = model["seed"] == "demo"
+        await asyncio.sleep(random.uniform(0.2, 0.7) if is_demo else float(model["seconds"] or 0))
+        text = (is_demo and _demo_reply(wake)) or scripted_reply(wake, random)
+        self.session = "scripted"
+        usage = Usage(input_tokens=len(prompt.text) // 4, output_tokens=len(text) // 4)
+        return Reply(text=text, model=f"scripted-{model['seed']}", usage=usage)
+
+    async def close(self) -> None:
+        pass
+
+
+def probe(seat: Seat, config: Config, environment: Mapping[str, str]) -> Probe:
+    if not _MODEL.fullmatch(seat.model or ""):
+        return Probe(problem=f"'{seat.model}' is no scripted model", fix="Write fake:SEED or fake:SEED@SECONDS.")
+    return Probe(model="scripted", billing="nothing: it is scripted")
+
+
+def connect(desk: Desk) -> FakeSeat:
+    return FakeSeat(desk.seat.model or "0")
+
+
+if __name__ == "__main__":
+    from meeting_sim.command import main
+
+    main(scripted_reply)

@@ -1,0 +1,85 @@
+"""Starting and ending the detached engine."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+
+from msgspec.structs import replace
+
+from meeting_fs import Directory
+from meeting_types import UserError
+
+STOP_SECONDS = 10
+
+
+class EngineError(RuntimeError):
+    """The engine did not come up, or would not go."""
+
+
+def refuse_inside_a_seat() -> None:
+    if seat := os.environ.get("AGENTS_MEETING_SEAT"):
+        raise UserError(f"This is the seat '{seat}' of a discussion, and a seat cannot start one of its own.")
+
+
+def starting(directory: Directory) -> AbstractContextManager[object]:
+    """Held from the decision to start or remove an engine until that is done, so that two callers make one engine."""
+    from filelock import FileLock
+
+    if not directory.exists():
+        raise directory.missing()
+    return FileLock(directory.start_lock, poll_interval=0.005)
+
+
+def launch(directory: Directory) -> None:
+    """Return once the engine holds its lock. It has a session of its own, so a closed terminal does not reach it."""
+    refuse_inside_a_seat()
+    # -P: a file in the user's folder must not be able to stand in for one of our modules.
+    command = [sys.executable, "-P", "-X", "utf8", "-m", "meeting_loop", str(directory.path)]
+    with (directory.path / "engine.log").open("ab") as errors:
+        answer = subprocess.run(
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors, start_new_session=True
+        ).stdout.decode(errors="replace")
+    if answer != "up":
+        last_words = (directory.path / "engine.log").read_text(errors="replace").strip().rpartition("\n")[2]
+        raise EngineError(f"The engine did not come up: {answer or last_words or 'it was killed.'}")
+
+
+def stop(directory: Directory) -> bool:
+    """End the engine and all that it started. False if there was none."""
+    import psutil
+
+    deadline = time.monotonic() + STOP_SECONDS
+    while directory.has_engine() and time.monotonic() < deadline:
+        record = directory.engine_record()
+        with suppress(psutil.NoSuchProcess):
+            # An engine that has just taken the lock has not yet replaced the record of the last one.
+            if record.pid and abs((engine := psutil.Process(record.pid)).create_time() - record.started) < 2:
+                if record.shared:
+                    raise UserError(f"{directory.path} is run by a batch, pid {record.pid}. Stop that instead.")
+                family = [engine, *engine.children(recursive=True)]
+                engine.terminate()
+                if not wait_until(lambda: not directory.has_engine(), STOP_SECONDS):
+                    directory.record_engine(replace(record, reason="It was stopped on request."))
+                for process in family:
+                    with suppress(psutil.NoSuchProcess):
+                        process.kill()
+                wait_until(lambda: not directory.has_engine(), STOP_SECONDS)
+                return True
+        time.sleep(0.01)
+    if directory.has_engine():
+        raise EngineError(
+            f"A process holds {directory.engine_lock}, and engine.json does not say which. End it by hand."
+        )
+    return False
+
+
+def wait_until(condition: Callable[[], bool], seconds: float | None) -> bool:
+    began = time.monotonic()
+    while not condition():
+        if seconds is not None and time.monotonic() - began >= seconds:
+            return False
+        time.sleep(0.01)
+    return True

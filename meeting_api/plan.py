@@ -1,0 +1,152 @@
+"""From options to a discussion on disk."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+from msgspec.structs import replace
+
+from meeting_api.discussion import Discussion
+from meeting_api.launch import refuse_inside_a_seat
+from meeting_fs import Directory
+from meeting_setup.options import Options
+from meeting_text import slug
+from meeting_types import Codebase, Probe, Setup, UserError, Wake
+
+if TYPE_CHECKING:
+    from meeting_store.snapshot import Files
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A discussion that is validated and not yet created. `probes` say, by seat, what will answer and who pays."""
+
+    setup: Setup
+    probes: Mapping[str, Probe]
+    directory: Directory
+    snapshot: "Files"
+    options: Mapping[str, Any]
+
+    @property
+    def most_turns(self) -> int:
+        from meeting_formats import load_format
+
+        return load_format(self.setup.config.format).most_turns(self.setup.config)
+
+    def first_prompts(self) -> dict[str, str]:
+        """By seat, the system text and the prompt of each wake that is due at the start."""
+        from meeting_core import State
+        from meeting_formats import load_format
+        from meeting_host.seats import system_prompt
+        from meeting_wake.prompt import compose
+
+        state = State(self.setup)
+        return {
+            wake.seat: system_prompt(state, state.seats[wake.seat], self.directory.codebase)
+            + f"\n\n{compose(state, wake, self.snapshot, fresh=True).text}"
+            for wake in load_format(self.setup.config.format).due(state)
+            if isinstance(wake, Wake)
+        }
+
+    def create(self, *, clones: bool = True) -> Discussion:
+        """Make the directory, whole or not at all, and start nothing. An engine makes missing `clones`."""
+        from meeting_store.log import begin_log
+
+        with self.directory.creating() as staging:
+            self.snapshot.copy_to(staging.codebase)
+            begin_log(staging.repository, self.setup)
+        if clones:
+            from meeting_core import State
+            from meeting_host.seats import lay_out
+
+            for seat in self.setup.config.seats:
+                lay_out(self.directory, State(self.setup), seat, self.directory.tip())
+        return Discussion(self.directory.path)
+
+    def start(self) -> Discussion:
+        """Create the discussion, and return once its detached engine is up."""
+        from meeting_api.launch import launch, starting
+
+        discussion = self.create(clones=False)
+        with starting(self.directory):
+            launch(self.directory)
+        return discussion
+
+
+def prepare(topic: str | None = None, /, **options: Unpack[Options]) -> Plan:
+    """Check everything and create nothing. Bad input raises UserError."""
+    from meeting_setup.settings import load_settings
+
+    given = {**options} if topic is None else {**options, "topic": topic}
+    return _prepare(given, load_settings(os.environ).defaults)
+
+
+def _prepare(given: Mapping[str, Any], saved: Mapping[str, Any]) -> Plan:
+    from meeting_runtimes import assign
+    from meeting_setup.build import build
+    from meeting_setup.typed import split_list
+    from meeting_store.snapshot import choose_files
+
+    refuse_inside_a_seat()
+    setup, chosen = build(given, saved)
+    directory = Directory.named(chosen["dir"]) if "dir" in chosen else unused_directory(slug(setup.config.topic))
+    directory.check_free()
+    config, probes = assign(setup.config, os.environ, chosen.get("fallback", False))
+    snapshot = choose_files([Path(path).expanduser() for path in split_list(chosen.get("codebase", ()), "\n")])
+    if "output_dir" in chosen:
+        # Relative, so that the log holds no path of this machine and a moved discussion saves beside itself.
+        output = Path(chosen["output_dir"]).expanduser().resolve()
+        check_writable_folder(output)
+        config = replace(config, output_dir=os.path.relpath(output, directory.path))
+    config = replace(config, codebase=_describe(snapshot))
+    return Plan(replace(setup, config=config), probes, directory, snapshot, chosen)
+
+
+def start(topic: str | None = None, /, **options: Unpack[Options]) -> Discussion:
+    """Create a discussion and start it in the background. Options have the names of the command's flags."""
+    return prepare(topic, **options).start()
+
+
+def prepare_demo(dir: str | None = None) -> Plan:
+    """The scripted debate, untouched by the user's saved defaults."""
+    from fake_agent import demo_script
+
+    script = demo_script()
+    seats = {"agents": list(script.seats), "models": "fake:demo"}
+    return _prepare({"topic": script.question, "dir": dir or unused_directory("demo").path, **seats}, saved={})
+
+
+def write_spec(folder: str | os.PathLike[str], agents: str | Sequence[str] | None = None, topic: str = "") -> Path:
+    """Write a spec directory to fill in."""
+    from meeting_setup.spec import write_skeleton
+    from meeting_setup.table import default_table, named_table
+
+    table = default_table() if agents is None else named_table({"agents": agents})
+    write_skeleton(Path(folder).expanduser(), table.roles, topic)
+    return Path(folder).expanduser().resolve()
+
+
+def unused_directory(name: str) -> Directory:
+    candidates = (Directory.named(name if number == 1 else f"{name}-{number}") for number in count(1))
+    return next(directory for directory in candidates if not directory.path.exists())
+
+
+def check_writable_folder(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise UserError(
+            f"Nothing can be saved in {folder}: {nearest} is not a folder that you can write. Name another."
+        )
+
+
+def _describe(snapshot: "Files") -> Codebase | None:
+    if not (paths := snapshot.paths()):
+        return None
+    from meeting_wake.prompt import quote_codebase
+
+    left_out = quote_codebase(snapshot).left_out
+    names = tuple(dict.fromkeys(path.partition("/")[0] for path in paths))
+    return Codebase(names=names, files=len(paths), unquoted=len(left_out), unquoted_examples=tuple(left_out[:10]))

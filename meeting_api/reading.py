@@ -1,0 +1,75 @@
+"""What readers derive from the log: the event stream, the verdict and the phases."""
+
+import time
+
+from meeting_api.records import PhaseChange, Verdict
+from meeting_core import State, fold_name
+from meeting_formats import load_format
+from meeting_fs import Directory
+from meeting_host.status import read_status
+from meeting_text import suggest
+from meeting_types import Event, Message, Status, UserError
+
+
+class Follower:
+    """The one event stream behind every view. Its last event is the status at which the discussion came to rest."""
+
+    def __init__(self, directory: Directory, after: int, timeout: float | None) -> None:
+        self._directory, self._after = directory, after
+        self._deadline = None if timeout is None else time.monotonic() + timeout
+        self._log = directory.open_log()
+        self._state = State(self._log.setup)
+        self._status: Status | None = None
+        self.active = True
+
+    def poll(self) -> list[Event]:
+        events = self._news()
+        status = read_status(self._directory, self._state)
+        if status.state != "running":
+            events += self._news()
+        self.active = status.state == "running" and (self._deadline is None or time.monotonic() < self._deadline)
+        if status != self._status or (events and not self.active):
+            events.append(Event(kind="status", status=status))
+        self._status = status
+        return events
+
+    def _news(self) -> list[Event]:
+        if self._directory.exists():
+            self._log.refresh()
+        news = self._state.advance(self._log.messages)
+        return [Event(kind="message", message=message) for message in news if message.index > self._after]
+
+
+def find_message(state: State, written: str) -> Message:
+    """`a/0002`, also as `[a/0002]`, `A/2` or `a/0002.md`."""
+    author, _, number = fold_name(written).strip("[] ").removesuffix(".md").partition("/")
+    for message in state.messages:
+        if fold_name(message.id) == f"{author}/{number.zfill(4)}":
+            return message
+    raise UserError(f"There is no message '{written}'.{suggest(written, state.by_id)} `meeting watch` lists them.")
+
+
+def latest_verdict(state: State) -> Verdict | None:
+    result = state.last("concluded")
+    if result is None:
+        return None
+    votes, draft = result.data.get("votes", {}), state.by_id.get(result.data.get("draft", ""))
+    spoken = {m.author: m for m in state.find("dissent", "objection") if m.index < result.index}
+    return Verdict(
+        outcome=result.data["outcome"],
+        votes=votes,
+        draft=draft.body if draft else "",
+        dissents=tuple(spoken[seat] for seat, vote in votes.items() if vote in ("dissent", "objection")),
+        text=result.files["result.md"],
+        data=result.data,
+    )
+
+
+def phase_changes(state: State) -> list[PhaseChange]:
+    rules, replayed = load_format(state.config.format), State(state.setup)
+    changes = [PhaseChange(rules.phase(replayed), "setup", state.config.created)]
+    for message in state.messages:
+        replayed.add(message)
+        if (phase := rules.phase(replayed)) != changes[-1].phase:
+            changes.append(PhaseChange(phase, message.id, message.time))
+    return changes

@@ -1,0 +1,34 @@
+"""What the API answers with, beside the records of `meeting_types`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct
+
+from meeting_types import Message
+
+
+class Verdict(Struct, frozen=True, kw_only=True):
+    """`text` is all of `result.md`, `dissents` are those that stand, and `data` is all that `concluded` records."""
+
+    outcome: str
+    votes: Mapping[str, str]
+    draft: str
+    dissents: tuple[Message, ...]
+    text: str
+    data: Mapping[str, Any]
+
+
+class PhaseChange(Struct, frozen=True):
+    phase: str
+    message: str
+    time: float
+
+
+class Verification(Struct, frozen=True, kw_only=True):
+    """`commit` is the first that breaks a rule, and `messages` counts the good ones before it."""
+
+    ok: bool
+    messages: int
+    commit: str | None = None
+    problem: str | None = None

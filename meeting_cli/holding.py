@@ -1,0 +1,184 @@
+"""Commands that begin a discussion."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import meeting_api
+from meeting_api import Discussion, Plan, Status, UserError
+from meeting_cli.common import handle, json_option, note, out, out_json, out_table, text_or_stdin
+from meeting_cli.flags import GroupedCommand, discussion_flags, given
+from meeting_cli.following import finish, follow, require_option
+from meeting_cli.views import show_markdown
+
+question_argument = click.argument("question", nargs=-1, metavar="[TOPIC]")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Print the seats and the first prompts; create nothing.")
+
+
+@click.command(cls=GroupedCommand)
+@question_argument
+@discussion_flags()
+@dry_run_option
+@click.option("--interactive", is_flag=True, help="Ask for a follow-up after each result.")
+@click.option("--web", is_flag=True, help="Also show it in a browser.")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="The port for --web. Default: any free one.")
+@require_option
+@json_option
+def run(
+    question: tuple[str, ...],
+    dry_run: bool,
+    interactive: bool,
+    web: bool,
+    port: int,
+    require: str | None,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Hold a discussion, follow it and print the result.
+
+    TOPIC is the question, or - to read it from standard input. Ctrl-C leaves the discussion running.
+    """
+    plan = _plan(question, flags, dry_run, as_json)
+    page = None
+    if web:
+        from meeting_cli.web import Page
+
+        page = Page(plan.directory.path, port)
+    discussion = plan.start()
+    if page:
+        page.open()
+    status = _attend(discussion, interactive=interactive, as_json=as_json)
+    if page:
+        page.linger()
+    # The tool that session files come from reports a failed agent in its exit status.
+    failed = "session" in plan.options and status.state == "done" and any(seat.down for seat in status.agents)
+    finish(status, require, as_json, code=1 if failed else None)
+
+
+@click.command(cls=GroupedCommand)
+@question_argument
+@discussion_flags()
+@dry_run_option
+@json_option
+def start(question: tuple[str, ...], dry_run: bool, as_json: bool, **flags: Any) -> None:
+    """Start a discussion in the background and print its directory."""
+    discussion = _plan(question, flags, dry_run, as_json).start()
+    if as_json:
+        out_json(discussion.status())
+    else:
+        out(discussion.path)
+    name = handle(discussion.path)
+    note(f"To follow it: meeting watch {name}   For the result: meeting wait {name}")
+
+
+@click.command()
+@click.option("--dir", metavar="NAME|PATH", help="Where to hold it. Default: ./discussion-demo.")
+@json_option
+def demo(dir: str | None, as_json: bool) -> None:
+    """Play a short scripted debate. Needs no account and no network."""
+    from meeting_api.plan import prepare_demo
+
+    plan = prepare_demo(dir)
+    announce(plan)
+    finish(_attend(plan.start(), as_json=as_json, in_full=True), None, as_json)
+
+
+@click.command()
+@click.argument("folder", metavar="FOLDER")
+@click.option("--agents", metavar="A,B", help="Seat or persona names. Default: three viewpoints.")
+@click.option("--topic", default="", metavar="TEXT", help="Put this in question.md.")
+@json_option
+def spec(folder: str, agents: str | None, topic: str, as_json: bool) -> None:
+    """Write a spec directory to fill in, for a long question."""
+    import shlex
+
+    path = meeting_api.write_spec(folder, agents, topic)
+    (out_json if as_json else out)({"path": path} if as_json else path)
+    note(f"Edit the files in it, then: meeting run --spec {shlex.quote(folder)}")
+
+
+def announce(plan: Plan) -> None:
+    """Who sits at the table, what they can read, who pays and how long it can take."""
+    config = plan.setup.config
+    note(f"{config.format}: {config.topic}")
+    rows = []
+    for seat in config.seats:
+        probe = plan.probes[seat.name]
+        runtime = f"{seat.runtime} (for {seat.stands_in_for})" if seat.stands_in_for else seat.runtime
+        model, thinking = seat.model or probe.model or "its default", seat.thinking or probe.thinking or "default"
+        rows.append([f"  {seat.name}", runtime, model, thinking, probe.billing])
+    out_table(["  seat", "runtime", "model", "thinking", "bills"], rows, err=True)
+    for line in config.notes:
+        note(line)
+    if config.tools == "full":
+        note("With --tools full, seats can read, write and run anything that you can.")
+    if config.codebase:
+        note(f"They can read a snapshot of {', '.join(config.codebase.names)} ({config.codebase.files:,} files).")
+    elif config.tools != "full":
+        in_repository = any((folder / ".git").exists() for folder in (Path.cwd(), *Path.cwd().parents))
+        hint = " To show them this repository, add --codebase ." if in_repository else ""
+        note(f"They can read the question and each other, and none of your files.{hint}")
+    note(f"At most {plan.most_turns} turns, in {plan.directory.path}")
+
+
+def _plan(question: tuple[str, ...], flags: dict[str, Any], dry_run: bool, as_json: bool) -> Plan:
+    options = given(flags)
+    if len(question) > 1 or (question and "topic" in options):
+        raise UserError('Give one question, in quotes: meeting run "Should we move to Postgres?"')
+    if question or "topic" in options:
+        options["topic"] = text_or_stdin(question[0] if question else options["topic"])
+    plan = meeting_api.prepare(**options)
+    announce(plan)
+    if not dry_run:
+        return plan
+    prompts = plan.first_prompts()
+    if as_json:
+        out_json({"seats": plan.setup.config.seats, "most_turns": plan.most_turns, "prompts": prompts})
+    else:
+        out(f"Seats: {', '.join(seat.name for seat in plan.setup.config.seats)}. At most {plan.most_turns} turns.")
+        for seat, prompt in prompts.items():
+            out(f"\n===== The first prompt of {seat} =====\n\n{prompt}")
+    sys.exit(0)
+
+
+def _attend(discussion: Discussion, *, as_json: bool, interactive: bool = False, in_full: bool = False) -> Status:
+    """Follow the discussion and print each result, asking the person wherever there is one to ask."""
+    seen = 0
+    while True:
+        status = follow(discussion, after=seen, in_full=in_full)
+        seen = status.messages
+        if status.result:
+            _show_result(discussion, status, as_json)
+        if status.state == "done" and interactive:
+            answer = _ask("Anything to add? Enter alone ends it")
+        elif status.state == "waiting" and (interactive or sys.stdin.isatty()):
+            note(status.reason)
+            answer = _ask("Type y to approve, or say what to change" if status.approvable else "Your answer")
+        else:
+            answer = ""
+        if not answer:
+            return status
+        if status.approvable and answer.lower() in ("y", "yes", "是", "确认"):
+            discussion.approve()
+        else:
+            discussion.say(answer)
+
+
+def _show_result(discussion: Discussion, status: Status, as_json: bool) -> None:
+    if not as_json:
+        show_markdown(Path(str(status.result)).read_text(encoding="utf-8"))
+    if summary := status.details.get("summary"):
+        note(summary)
+    note(f"\nThe result: {status.result}")
+    for path in discussion.reports() if status.saves_reports else ():
+        note(f"Saved: {path}")
+
+
+def _ask(question: str) -> str:
+    try:
+        answer: str = click.prompt(question, default="", show_default=False, err=True)
+    except click.Abort:
+        return ""
+    return answer.strip()

@@ -1,0 +1,103 @@
+"""Commands by which a person, or another program, takes part."""
+
+import sys
+
+import click
+
+from meeting_api import Discussion, Message
+from meeting_cli.common import (
+    EXIT_CODES,
+    discussion_argument,
+    json_option,
+    next_step,
+    note,
+    out,
+    out_json,
+    text_or_stdin,
+)
+
+# What a person says may well begin with a dash.
+_TAKES_ANY_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+
+
+@click.command(context_settings=_TAKES_ANY_TEXT)
+@discussion_argument
+@click.argument("text")
+@json_option
+def say(discussion: Discussion, text: str, as_json: bool) -> None:
+    """Speak to every seat; this reopens a finished discussion.
+
+    TEXT may be - for standard input.
+    """
+    _confirm(discussion, discussion.say(text_or_stdin(text)), as_json)
+
+
+@click.command("wrap-up")
+@discussion_argument
+@json_option
+def wrap_up(discussion: Discussion, as_json: bool) -> None:
+    """End the talk, and go to the draft and the vote."""
+    _confirm(discussion, discussion.wrap_up(), as_json)
+
+
+@click.command()
+@discussion_argument
+@click.option("--items", default="", metavar="1,3", help="Approve only these items of the plan.")
+@click.option("--force", is_flag=True, help="Pass a gate whose conditions are not met, on the record.")
+@json_option
+def approve(discussion: Discussion, items: str, force: bool, as_json: bool) -> None:
+    """Open the gate at which it waits for you."""
+    from meeting_setup.typed import split_list
+
+    _confirm(discussion, discussion.approve(split_list(items), force=force), as_json)
+
+
+@click.command("set", context_settings=_TAKES_ANY_TEXT)
+@discussion_argument
+@click.argument("field")
+@click.argument("value")
+@json_option
+def set_field(discussion: Discussion, field: str, value: str, as_json: bool) -> None:
+    """Correct a field or a role of a workshop, or a review's mode."""
+    _confirm(discussion, discussion.set(field, text_or_stdin(value)), as_json)
+
+
+@click.command()
+@discussion_argument
+@click.argument("seat")
+@click.option("--wait", is_flag=True, help="Wait until there is a prompt, or the discussion is over.")
+@json_option
+def inbox(discussion: Discussion, seat: str, wait: bool, as_json: bool) -> None:
+    """Print the prompt that awaits an external seat.
+
+    With no prompt, exits 4 while the discussion runs, 3 while it waits for a person, and 1 once it is over.
+    """
+    prompt = discussion.inbox(seat, wait=wait)
+    status = discussion.status()
+    if as_json:
+        out_json({"prompt": prompt, "state": status.state})
+    elif prompt is not None:
+        out(prompt)
+    if prompt is None:
+        note(f"No prompt awaits {seat}. The discussion is {status.state}.")
+        sys.exit(EXIT_CODES[status.state] or 1)
+
+
+@click.command(context_settings=_TAKES_ANY_TEXT)
+@discussion_argument
+@click.argument("seat")
+@click.argument("text")
+@json_option
+def post(discussion: Discussion, seat: str, text: str, as_json: bool) -> None:
+    """Give an external seat's reply.
+
+    TEXT may be - for standard input.
+    """
+    message = discussion.post(seat, text_or_stdin(text))
+    (out_json if as_json else out)(message if as_json else f"{message.id} {message.type}")
+
+
+def _confirm(discussion: Discussion, message: Message, as_json: bool) -> None:
+    (out_json if as_json else out)(message if as_json else message.id)
+    if (status := discussion.status()).state != "done":
+        note(next_step(status))

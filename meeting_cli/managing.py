@@ -1,0 +1,64 @@
+"""Commands that stop, restart, branch and put away a discussion."""
+
+import click
+
+from meeting_api import Discussion
+from meeting_cli.common import discussion_argument, handle, json_option, models_option, next_step, note, out, out_json
+
+
+@click.command()
+@discussion_argument
+@json_option
+def stop(discussion: Discussion, as_json: bool) -> None:
+    """Stop the engine. Nothing is lost but the replies in flight."""
+    stopped = discussion.stop()
+    if as_json:
+        out_json(discussion.status())
+    note(f"Stopped. To go on: meeting resume {handle(discussion.path)}" if stopped else "It was not running.")
+
+
+@click.command()
+@discussion_argument
+@models_option
+@json_option
+def resume(discussion: Discussion, models: str | None, as_json: bool) -> None:
+    """Go on from where it stopped."""
+    started = discussion.resume(models)
+    status = discussion.status()
+    if as_json:
+        out_json(status)
+    note(
+        f"It is done. The result: {status.result}"
+        if status.result
+        else next_step(status)
+        if started
+        else "It is already running."
+    )
+
+
+@click.command()
+@discussion_argument
+@click.option("--at", metavar="MESSAGE", help="The last message to share, such as a/0002. Default: the newest.")
+@click.option("--dir", metavar="NAME|PATH", help="The new discussion.")
+@click.option("--say", metavar="TEXT", help="What you say at that point.")
+@models_option
+@json_option
+def fork(
+    discussion: Discussion, at: str | None, dir: str | None, say: str | None, models: str | None, as_json: bool
+) -> None:
+    """Branch a new discussion off at a message, and start it."""
+    forked = discussion.fork(at, dir=dir, say=say, models=models)
+    (out_json if as_json else out)(forked.status() if as_json else forked.path)
+    note(f"To follow it: meeting watch {handle(forked.path)}")
+
+
+@click.command()
+@discussion_argument
+@click.option("--force", is_flag=True, help="Stop it first if it is running.")
+@click.option("--bundle", is_flag=True, help="Also keep the git history, as DIR.bundle.")
+@json_option
+def cleanup(discussion: Discussion, force: bool, bundle: bool, as_json: bool) -> None:
+    """Save the result and the transcript, then remove the directory."""
+    saved = discussion.cleanup(force=force, bundle=bundle)
+    (out_json if as_json else out)(saved if as_json else "\n".join(map(str, saved)))
+    note(f"Removed {discussion.path}")

@@ -1,0 +1,310 @@
+"""The pure rules that every format shares: the state folded from the log, markers and validation.
+
+Theory of operation. The log is a list of messages; position 0 is the setup. `State` folds that list into indexes, so
+that any question a format asks costs the same at message 10,000 as at message 10. Nothing else is remembered: the
+only other input is `busy`, the seats with a wake in flight, and a crash simply empties it.
+
+Three positions shape most rules. `epoch` is a person's latest message: a reply that had not seen it is kept but decides
+nothing. `resumed` voids the absences before it. A seat's read point is the newest position its model has been shown.
+"""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence, Set
+from itertools import groupby
+from operator import attrgetter
+
+import msgspec
+from msgspec.structs import replace
+
+from meeting_text import fence_closer, one_line, suggest
+from meeting_types import (
+    ENGINE,
+    HUMAN,
+    Action,
+    Marker,
+    Message,
+    Post,
+    Reply,
+    Seat,
+    Setup,
+    Stop,
+    Unreadable,
+    Usage,
+    UserError,
+    Wait,
+    Wake,
+)
+
+MAX_SEATS = 32
+MAX_MESSAGES_A_SEAT = 9999
+MAX_REPLY_BYTES = 256 * 1024
+RESERVED_NAMES = frozenset({HUMAN, ENGINE, "all", "roles", "deliverables"})
+
+_INDEX = attrgetter("index")
+
+
+class State:
+    """Everything that follows from the log."""
+
+    def __init__(self, setup: Setup, messages: Sequence[Message] = ()) -> None:
+        self.setup = setup
+        self.config = setup.config
+        self.seats = {seat.name: seat for seat in setup.config.seats}
+        self.roles = dict(setup.roles)
+        self.busy: Set[str] = frozenset()
+        self.messages: list[Message] = []
+        self.by_id: dict[str, Message] = {}
+        self.files: dict[str, str] = {}
+        self.epoch = 0
+        self.resumed = 0
+        self.usage: defaultdict[str, Usage] = defaultdict(Usage)
+        self.seconds_running = 0.0
+        self._model_changed: dict[str, int] = {}
+        self._read_points: dict[str, int] = {}
+        self._last_wakes: dict[str, Message] = {}
+        self._by_type: defaultdict[tuple[str, str | None], list[Message]] = defaultdict(list)
+        self._replies: defaultdict[tuple[str, str | None], list[Message]] = defaultdict(list)
+        self.advance(messages)
+
+    @property
+    def tip(self) -> int:
+        return len(self.messages)
+
+    @property
+    def last_time(self) -> float:
+        return self.messages[-1].time if self.messages else self.config.created
+
+    def advance(self, log: Sequence[Message]) -> Sequence[Message]:
+        """Fold the part of the log that is new, and return it."""
+        news = log[self.tip :]
+        for message in news:
+            self.add(message)
+        return news
+
+    def add(self, message: Message) -> None:
+        author = message.author
+        # Time spent waiting for a person is not running time, and each result starts the count again.
+        if message.type == "concluded":
+            self.seconds_running = 0.0
+        elif author != HUMAN:
+            self.seconds_running += max(0.0, message.time - self.last_time)
+        self.messages.append(message)
+        self.by_id[message.id] = message
+        self.files.update(message.files)
+        self._by_type[message.type, None].append(message)
+        self._by_type[message.type, author].append(message)
+        if message.usage:
+            self.usage[author] += message.usage
+        if message.by == "model":
+            self._replies[author, None].append(message)
+            self._replies[author, message.mode].append(message)
+            self._read_points[author] = max(message.seen, self.read_point(author))
+        if message.by == "model" or message.type == "absent":
+            self._last_wakes[author] = message
+        elif author == HUMAN and message.type == "message":
+            self.epoch = message.index
+        elif message.type == "resumed":
+            self.resumed = message.index
+        elif message.type == "config":
+            self._reseat(message)
+
+    def _reseat(self, message: Message) -> None:
+        """A `config` may carry the whole new table in `data["seats"]`, and roles as `roles/NAME.md`."""
+        seats = msgspec.convert(message.data.get("seats", list(self.seats.values())), list[Seat])
+        for seat in seats:
+            before = self.seats.get(seat.name, seat)
+            if (before.runtime, before.model) != (seat.runtime, seat.model):
+                self._model_changed[seat.name] = message.index
+            self.roles[seat.name] = self.files.get(f"roles/{seat.name}.md", self.roles.get(seat.name, ""))
+        self.seats = {seat.name: seat for seat in seats}
+
+    def find(self, *types: str, author: str | None = None, after: int = 0) -> list[Message]:
+        """The messages of these types past a position, oldest first."""
+        lists = [self._by_type.get((kind, author), []) for kind in types]
+        return sorted((m for found in lists for m in found[bisect_right(found, after, key=_INDEX) :]), key=_INDEX)
+
+    def last(self, *types: str, author: str | None = None, after: int = 0) -> Message | None:
+        newest = None
+        for kind in types:
+            found = self._by_type.get((kind, author))
+            if found and found[-1].index > after:
+                newest, after = found[-1], found[-1].index
+        return newest
+
+    def replies(self, seat: str, mode: str | None = None) -> Sequence[Message]:
+        """What the seat's model wrote, in one mode or in all."""
+        return self._replies.get((seat, mode), ())
+
+    def turns(self, seat: str, mode: str, having_seen: int = 0) -> int:
+        """How many replies in this mode the seat wrote after it was shown a position."""
+        replies = self.replies(seat, mode)
+        return len(replies) - bisect_left(replies, having_seen, key=attrgetter("seen"))
+
+    def read_point(self, seat: str) -> int:
+        return self._read_points.get(seat, 0)
+
+    def has_unread(self, seat: str, types: Iterable[str] = ("message",)) -> bool:
+        point = self.read_point(seat)
+        for kind in types:
+            for message in reversed(self._by_type.get((kind, None), ())):
+                if message.index <= point:
+                    break
+                if message.author != seat:
+                    return True
+        return False
+
+    def absence(self, seat: str) -> Message | None:
+        """The record of the seat's latest wake, if that failed and no `resumed` has voided it."""
+        last = self._last_wakes.get(seat)
+        return last if last and last.type == "absent" and last.index > self.resumed else None
+
+    def up(self, seats: Iterable[str]) -> list[str]:
+        return [seat for seat in seats if not self.absence(seat)]
+
+    def model_changed(self, seat: str) -> int:
+        """The position at which the seat's model was last replaced."""
+        return self._model_changed.get(seat, 0)
+
+    @property
+    def total_usage(self) -> Usage:
+        return sum(self.usage.values(), Usage())
+
+    def human_post(self, type: str, mode: str, **fields: object) -> Post:
+        return replace(Post(author=HUMAN, type=type, mode=mode, by="human", seen=self.tip), **fields)
+
+    def engine_post(self, type: str, mode: str, *, seat: str | None = None, **fields: object) -> Post:
+        """A message in the engine's words: its own, or on behalf of a seat."""
+        seen = self.read_point(seat) if seat else self.tip
+        return replace(Post(author=seat or ENGINE, type=type, mode=mode, by="engine", seen=seen), **fields)
+
+
+def ending(actions: Iterable[Action]) -> Stop | Wait | None:
+    return next((action for action in actions if isinstance(action, Stop | Wait)), None)
+
+
+def stamp(post: Post, *, number: int, index: int, seen_at: str, time: float, commit: str = "") -> Message:
+    """Give a post its place in a log."""
+    if number > MAX_MESSAGES_A_SEAT:
+        raise UserError(f"{post.author} is at the limit of {MAX_MESSAGES_A_SEAT:,} messages. Start a new discussion.")
+    summary = one_line(post.body.lstrip()[:200].partition("\n")[0])
+    place = {"id": f"{post.author}/{number:04d}", "index": index, "seen_at": seen_at, "commit": commit}
+    return Message(**msgspec.structs.asdict(post), **place, summary=summary, time=round(time, 3))  # type: ignore[arg-type]
+
+
+def in_reading_order(messages: Iterable[Message], seats: Iterable[str]) -> list[Message]:
+    """Log order, except that a round's votes, which arrive as they come, stand in seat order."""
+    places = {seat: place for place, seat in enumerate(seats)}
+    votes = {"pass", "dissent", "objection", "unmarked", "abstain", "absent"}
+    runs = groupby(messages, lambda message: message.seen if message.type in votes else -message.index)
+    return [message for _, run in runs for message in sorted(run, key=lambda m: places.get(m.author, 0))]
+
+
+# Reading a reply
+
+_CODE_OR_REASONING = re.compile(
+    r"(?P<fenced>^[ \t]*(?P<fence>```|~~~)[^`\n]*\n.*?(?:^[ \t]*(?P=fence)|(?P<unclosed>\Z)))"
+    r"|`[^`\n]{1,200}`"
+    r"|(?P<block><think>.*?(?:</think>|\Z))"
+    r"|(?P<lone>^[ \t]*</think>[ \t]*$)",
+    re.MULTILINE | re.DOTALL | re.IGNORECASE,
+)
+_LONE_END = re.compile(r"^[ \t]*</think>[ \t]*$", re.MULTILINE | re.IGNORECASE)
+_MARKER = re.compile(r"[\s*_`]*(?:\[\s*\[|【\s*【?)([^\[\]【】]+)(?:\]\s*\]|】\s*】?)[\s*_`.。]*")
+CITATION = re.compile(r"(?<![\w/.-])([\w-]{1,32}/\d{4})(?![\w/])")
+
+
+def without_reasoning(text: str) -> str:
+    """Drop `<think>` blocks and all before a lone `</think>` line. Tags in code, or named in a sentence, are text."""
+    text = text.replace("\r\n", "\n").encode(errors="replace").decode()
+    if "think>" not in text.lower():
+        return text.strip()
+    kept, position = list[str](), 0
+    for match in _CODE_OR_REASONING.finditer(text):
+        if match["lone"]:
+            kept, position = [], match.end()
+        elif match["unclosed"] is not None and (end := _LONE_END.search(text, match.start())):
+            kept, position = [], end.end()
+        elif match["block"]:
+            before = text[position : match.start()]
+            if match["block"].lower().endswith("</think>") or not before.rpartition("\n")[2].strip():
+                kept.append(before)
+                position = match.end()
+    return ("".join(kept) + text[position:]).strip()
+
+
+def split_marker(text: str, offered: Iterable[Marker]) -> tuple[str, Marker | None, str]:
+    """The body, the offered marker alone on the last line, and its argument."""
+    body, _, last_line = text.rpartition("\n")
+    match = _MARKER.fullmatch(unicodedata.normalize("NFKC", last_line)) if len(last_line) < 300 else None
+    if match and not fence_closer(body):
+        name, argument = [*re.split(r"[\s:]+", match[1].strip(" *`"), maxsplit=1), ""][:2]
+        for marker in offered:
+            if marker.name == name.casefold() and (marker.argument or not argument):
+                return body.rstrip(), marker, argument
+    return text, None, ""
+
+
+def read_reply(wake: Wake, reply: Reply) -> Post:
+    """Turn a model's words, already free of reasoning, into the message of this wake."""
+    body, marker, argument = split_marker(reply.text, wake.markers)
+    encoded = body.encode()
+    oversize = len(encoded) > MAX_REPLY_BYTES
+    post = Post(
+        author=wake.seat,
+        type=marker.type if marker else wake.type,
+        mode=wake.mode,
+        by="model",
+        seen=wake.upto,
+        body=encoded[:MAX_REPLY_BYTES].decode(errors="ignore").rstrip() if oversize else body,
+        model=reply.model,
+        usage=reply.usage,
+        truncated=reply.truncated or oversize,
+    )
+    try:
+        return wake.read(post, argument) if wake.read else post
+    except Unreadable as problem:
+        return replace(post, type="unmarked", data={"problem": str(problem)})
+
+
+def citations(text: str) -> list[str]:
+    """The message ids cited in brackets, as in `[a/0003]` or `[a/0001, b/0002]`."""
+    groups = re.findall(r"[\[【［]([^\[\]【】［］\n]{6,400})[\]】］]", text)
+    return list(dict.fromkeys(cited for group in groups for cited in CITATION.findall(group)))
+
+
+# Seat names
+
+
+def fold_name(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def resolve_name(written: str, names: Iterable[str]) -> str | None:
+    """The name meant by `" B"`, `**b**`, `@b` or `['b']`."""
+    wanted = fold_name(written).strip(" \t\n*`'\"“”‘’[]()<>【】「」@.,:;。")
+    return next((name for name in names if fold_name(name) == wanted), None)
+
+
+def require_seat(written: str, names: Iterable[str], where: str) -> str:
+    names = list(names)
+    if name := resolve_name(written, names):
+        return name
+    raise UserError(f"{where}: there is no seat '{written}'.{suggest(written, names)} The seats: {', '.join(names)}.")
+
+
+def check_seat_names(names: Sequence[str]) -> None:
+    if len(names) > MAX_SEATS:
+        raise UserError(f"{len(names)} seats are over the limit of {MAX_SEATS}. Name fewer.")
+    taken: dict[str, str] = {}
+    for name in names:
+        # Marks (M) are the vowel signs of Indic scripts and the accents of decomposed letters.
+        if not 1 <= len(name) <= 32 or not all(c in "_-" or unicodedata.category(c)[0] in "LMN" for c in name):
+            raise UserError(f"'{name[:60]}' cannot name a seat. Use 1 to 32 letters, digits, '_' or '-'.")
+        if fold_name(name) in RESERVED_NAMES:
+            raise UserError(f"The name '{name}' is reserved. Give that seat another.")
+        if fold_name(name) in taken:
+            raise UserError(f"The seats '{taken[fold_name(name)]}' and '{name}' have the same name. Rename one.")
+        taken[fold_name(name)] = name

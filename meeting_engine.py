@@ -1,0 +1,107 @@
+"""The one driver: ask the format what is due, wake seats, append, repeat.
+
+The engine keeps nothing that matters. Its state is folded from the log, and the wakes in flight are simply due again
+after a crash. It knows no format or runtime by name and touches nothing global, so many can share a process.
+"""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from meeting_core import State, ending
+from meeting_text import render
+from meeting_types import Check, Clock, Format, Log, Post, Runtime, Seat, Snapshot, Stop, Wait, Wake, Write
+from meeting_wake.budget import exceeded_budget
+from meeting_wake.speaker import Speaker
+
+
+@dataclass
+class Engine:
+    """`connect` opens a seat's runtime, `limiter` is held around each request, and `observe` is told of each change."""
+
+    format: Format[State]
+    log: Log
+    clock: Clock
+    connect: Callable[[State, Seat], Runtime]
+    snapshot: Snapshot
+    limiter: AbstractAsyncContextManager[object] = field(default_factory=nullcontext)
+    observe: Callable[[State], None] = lambda state: None
+
+    def __post_init__(self) -> None:
+        self.state = State(self.log.setup)
+        self._speakers: dict[str, Speaker] = {}
+        self._in_flight: dict[str, asyncio.Task[Post]] = {}
+        self._queue: list[str] = []
+        self.state.busy = self._in_flight.keys()
+
+    async def run(self) -> Stop | Wait:
+        """Drive the discussion until it ends or needs a person."""
+        try:
+            while True:
+                self.log.refresh()
+                self.state.advance(self.log.messages)
+                actions = self.format.due(self.state)
+                if step := next((action for action in actions if isinstance(action, Write | Check)), None):
+                    self._write(step.inspect(self.snapshot) if isinstance(step, Check) else step)
+                elif wrap_up := await self._wake([action for action in actions if isinstance(action, Wake)]):
+                    self._write(wrap_up)
+                else:
+                    self.observe(self.state)
+                    if not self._in_flight:
+                        return ending(actions) or Stop(f"The {self.state.config.format} format has no next step.")
+                    await self._collect()
+        finally:
+            await self._hang_up()
+
+    def _write(self, write: Write) -> None:
+        """The engine's message lands only on the tip that it was decided from; otherwise it is decided again."""
+        lang = self.state.config.lang
+        body = render(write.body, lang) if write.body else write.post.body
+        files = {path: render(text, lang) + "\n" for path, text in write.files.items()}
+        self.log.append(replace(write.post, body=body, files={**write.post.files, **files}), on=self.state.tip)
+
+    async def _wake(self, wakes: Sequence[Wake]) -> Write | None:
+        """Start the wakes that may start, longest due first. If one is over the budget, return a wrap-up instead."""
+        due = {wake.seat: wake for wake in wakes}
+        self._queue = [seat for seat in dict.fromkeys([*self._queue, *due]) if seat in due]
+        while self._queue and len(self._in_flight) < (self.state.config.max_parallel or len(self.state.seats)):
+            wake = due[self._queue.pop(0)]
+            if reason := exceeded_budget(self.state, wake, self.clock.now()):
+                return Write(self.state.engine_post("wrap-up", wake.mode, reason=reason))
+            speaker = await self._speaker(self.state.seats[wake.seat])
+            self._in_flight[wake.seat] = asyncio.create_task(speaker.speak(self.state, wake))
+        return None
+
+    async def _speaker(self, seat: Seat) -> Speaker:
+        speaker = self._speakers.get(seat.name)
+        if speaker and speaker.seat == seat:
+            return speaker
+        if speaker:
+            await speaker.runtime.close()
+        runtime = self.connect(self.state, seat)
+        self._speakers[seat.name] = speaker = Speaker(seat, runtime, self.clock, self.limiter, self.snapshot)
+        await runtime.start()
+        return speaker
+
+    async def _collect(self) -> None:
+        """Wait for a reply or another writer's commit, and commit every reply that is in."""
+        changed = asyncio.create_task(self.log.changed())
+        try:
+            await asyncio.wait([changed, *self._in_flight.values()], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            changed.cancel()
+            # Also when the engine is being stopped, and before any error is raised: these replies are paid for.
+            done = [self._in_flight.pop(seat) for seat, task in list(self._in_flight.items()) if task.done()]
+            for task in sorted(done, key=lambda task: task.exception() is not None):
+                self.log.append(task.result())
+
+    async def _hang_up(self) -> None:
+        for task in self._in_flight.values():
+            task.cancel()
+        await asyncio.gather(*self._in_flight.values(), return_exceptions=True)
+        self._in_flight.clear()
+        await asyncio.gather(*(speaker.runtime.close() for speaker in self._speakers.values()), return_exceptions=True)
+        self._speakers.clear()

@@ -1,0 +1,133 @@
+"""The closing round: a writer drafts, every voter votes on that exact text, and code gives the verdict.
+
+A vote belongs to the draft that is its `seen` position, so a round's votes are blind to each other however late they
+are asked. A round ends when each voter has voted, abstained or been absent. An objection in it brings a revision,
+until the rounds or the budget run out. A dissent or objection stands until the same model votes again.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+from msgspec.structs import replace
+
+from meeting_core import State
+from meeting_formats.talk import halt
+from meeting_formats.verdict import Verdict, Vote
+from meeting_types import ENGINE, Action, Marker, Message, Post, Stop, Text, Wake, Write
+
+VOTES = ("pass", "dissent", "objection")
+VOTE_MARKERS = (
+    Marker("pass", "pass", "I sign this text"),
+    Marker("dissent", "dissent", "put my disagreement on record"),
+    Marker("object", "objection", "this must change, and I have said how"),
+)
+
+
+def closing_turns(voters: int, rounds: int, writers: int | None = None) -> int:
+    """The most wakes in one closing: each vote may be asked twice, and each writer but the last may fail."""
+    return rounds * (2 * voters + (voters - 1 if writers is None else writers))
+
+
+def concluded(state: State, since: int = 0) -> Message | None:
+    """The result that still holds: no person has spoken and no seat has changed after it."""
+    change = state.last("config")
+    return state.last("concluded", after=max(since, state.epoch, change.index if change else 0))
+
+
+@dataclass(frozen=True)
+class Closing:
+    """Drafts count if they had seen position `since`. The voters stand in for a `writer` who is down.
+
+    `draft_template` gets `variables`, `previous` (the last draft or None) and `objections`. `read_draft` may refine a
+    draft, for instance to carry it as a file; it must not raise. `fewest` voters must be up.
+    """
+
+    state: State
+    writer: str
+    voters: Sequence[str]
+    since: int
+    mode: str = "round-robin"
+    fewest: int = 2
+    draft_template: str = "prompts/draft.md.j2"
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    read_draft: Callable[[Post, str], Post] | None = None
+    sample_draft: Callable[[Random], str] | None = None
+    adapt_vote: Callable[[Wake], Wake] = lambda wake: wake
+
+    @property
+    def drafts(self) -> list[Message]:
+        return [draft for draft in self.state.find("draft", after=self.since) if draft.seen >= self.since]
+
+    def due(self) -> list[Action] | Verdict:
+        """The next steps, or the verdict once there is one."""
+        state = self.state
+        if (stop := halt(state, self.voters, self.fewest)) is not None:
+            return stop
+        drafts = self.drafts
+        if not drafts:
+            return self._write(None, [])
+        draft = drafts[-1]
+        turns = {voter: self._turns_on(draft, voter) for voter in self.voters}
+        if waiting := [voter for voter, made in turns.items() if not made or made[-1].type == "unmarked"]:
+            return [self._vote(voter, drafts, turns[voter]) for voter in waiting if voter not in state.busy]
+        objections = [made[-1] for made in turns.values() if made[-1].type == "objection"]
+        out_of_budget = state.last("wrap-up", author=ENGINE, after=draft.index)
+        if objections and len(drafts) < state.config.max_rr and not out_of_budget:
+            return self._write(draft, objections)
+        if state.busy:
+            return []
+        votes = [Vote(voter, made[-1], self._standing(voter, drafts[0])) for voter, made in turns.items()]
+        return Verdict(state, self.since, draft, len(drafts), votes)
+
+    def conclude(self, appendix: Callable[[Verdict], Text] | None = None) -> list[Action]:
+        """The steps up to and including the result, for a format in which nothing follows it."""
+        if concluded(self.state, self.since):
+            return [Stop()]
+        verdict = self.due()
+        if not isinstance(verdict, Verdict):
+            return verdict
+        write: Write = verdict.conclusion(appendix(verdict) if appendix else None)
+        return [write]
+
+    def _turns_on(self, draft: Message, voter: str) -> list[Message]:
+        after = max(draft.index, self.state.model_changed(voter))
+        found = self.state.find(*VOTES, "unmarked", "abstain", "absent", author=voter, after=after)
+        return [m for m in found if m.seen == draft.index and (m.type != "absent" or m.index > self.state.resumed)]
+
+    def _standing(self, voter: str, first_draft: Message) -> Message | None:
+        vote = self.state.last(*VOTES, author=voter, after=self.state.model_changed(voter))
+        return vote if vote and vote.seen >= first_draft.index and vote.type != "pass" else None
+
+    def _write(self, previous: Message | None, objections: Sequence[Message]) -> list[Action]:
+        if self.state.busy:
+            return []
+        order = [*self.voters]
+        first = order.index(self.writer) if self.writer in order else 0
+        wake = Wake(
+            seat=self.state.up([self.writer, *order[first:], *order[:first]])[0],
+            mode=self.mode,
+            upto=self.state.tip,
+            instruction=Text(self.draft_template, {**self.variables, "previous": previous, "objections": objections}),
+            type="draft",
+            read=self.read_draft,
+            sample=self.sample_draft,
+            optional="round" if previous else None,
+        )
+        return [wake]
+
+    def _vote(self, voter: str, drafts: Sequence[Message], earlier: Sequence[Message]) -> Wake:
+        draft = drafts[-1]
+        variables = {"draft": draft, "own": draft.author == voter, "again": bool(earlier)}
+        rounds = {"round": len(drafts), "rounds": self.state.config.max_rr}
+        wake = Wake(
+            seat=voter,
+            mode=self.mode,
+            upto=draft.index,
+            instruction=Text("prompts/vote.md.j2", variables | rounds),
+            type="abstain" if earlier else "unmarked",
+            markers=VOTE_MARKERS,
+            read=lambda post, _: replace(post, in_reply_to=draft.id),
+        )
+        return self.adapt_vote(wake)

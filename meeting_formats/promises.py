@@ -1,0 +1,83 @@
+"""The promises of the talk and the closing round, checked on a whole log.
+
+This is a second opinion: it is written from the promises, and shares no code with the rules that keep them.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from meeting_core import State
+from meeting_types import HUMAN, Message
+
+_CLOSING_ORDER = {"all-freezing": 1, "draft": 2, "concluded": 3}
+
+
+def _spoke(message: Message) -> bool:
+    return (message.author, message.type) == (HUMAN, "message")
+
+
+def closing_violation(state: State) -> str | None:
+    """A result reports the votes on a draft that had heard the person, and `consensus` means that every model passed."""
+    epoch, latest = 0, dict[str, Message]()
+    for message in state.messages:
+        if _spoke(message):
+            epoch, latest = message.index, {}
+        elif message.type in ("pass", "dissent", "objection") and message.seen >= epoch:
+            latest[message.author] = message
+        elif message.type == "concluded" and "draft" in message.data:
+            draft = state.by_id[message.data["draft"]]
+            if draft.seen < epoch:
+                return f"{message.id} concludes a draft that was written before a person spoke"
+            for seat, vote in message.data["votes"].items():
+                own = latest.get(seat)
+                signed = own is not None and (own.type, own.by, own.seen) == ("pass", "model", draft.index)
+                if (vote == "pass" or message.data["outcome"] == "consensus") and not signed:
+                    return f"{message.id} claims that {seat} passed {draft.id}, and its model did not"
+                stands = (
+                    own and own.type != "pass" and not state.model_changed(seat) and _same_closing(state, own, draft)
+                )
+                if stands and message.data["outcome"] != "split":
+                    return f"{message.id} leaves out the standing dissent of {seat}"
+    return None
+
+
+def _same_closing(state: State, vote: Message, draft: Message) -> bool:
+    return not any(message.author == HUMAN for message in state.messages[vote.seen : draft.index])
+
+
+def talk_violation(state: State, seats: Sequence[str], mode: str) -> str | None:
+    """Openings are blind, quotas and the lead hold, and phases only go forward until a person speaks."""
+    quota, epoch, stage = state.config.max_meeting, 0, 0
+    total, recent = Counter[str](), Counter[str]()
+    frozen, down = set[str](), set[str]()
+    slowest_at = [0]
+    for message in state.messages:
+        seat, current = message.author, message.seen >= epoch
+        if _spoke(message):
+            epoch, stage, recent, frozen = message.index, 0, Counter(), set()
+        elif message.type == "resumed":
+            down = set()
+        elif message.type == "absent":
+            down.add(seat)
+        elif message.by == "model":
+            down.discard(seat)
+        if message.by == "model" and message.mode == mode:
+            if not total[seat] and message.seen:
+                return f"{message.id} is an opening that was not blind"
+            if total[seat] >= quota and current and recent[seat]:
+                return f"{message.id} is past its seat's quota"
+            if current and (stage or seat in frozen):
+                return f"{message.id} is talk after its seat was frozen"
+            if current and recent[seat] - slowest_at[message.seen] >= 2:
+                return f"{message.id} is more than two messages ahead of the slowest seat"
+            total[seat] += 1
+            recent[seat] += current
+        if message.type == "freezing" and (current or message.by == "engine"):
+            frozen.add(seat)
+        if message.type in _CLOSING_ORDER and (current or message.by == "engine"):
+            if _CLOSING_ORDER[message.type] < min(stage, 2) or (message.type == "draft" and not stage):
+                return f"{message.id}, a `{message.type}`, takes the phases out of order"
+            stage = _CLOSING_ORDER[message.type]
+        talking = [s for s in seats if s not in frozen | down and (total[s] < quota or not recent[s])]
+        slowest_at.append(min((recent[s] for s in talking), default=0))
+    return None

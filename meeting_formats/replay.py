@@ -1,0 +1,81 @@
+"""Replaying a log through the pure rules, to find the first message that they would not have allowed."""
+
+from collections import defaultdict
+
+import msgspec
+
+from meeting_core import State
+from meeting_formats.base import BaseFormat
+from meeting_types import ENGINE, HUMAN, Action, Check, Message, Setup, Wake, Write
+
+
+class Replay:
+    """Which seats were busy is not in the log, so a reply may answer any wake offered since the seat's last."""
+
+    def __init__(self, rules: BaseFormat, setup: Setup) -> None:
+        self.state = State(setup)
+        self._rules = rules
+        self._offered: defaultdict[str, dict[tuple[int, str], Wake]] = defaultdict(dict)
+
+    def step(self, message: Message) -> str | None:
+        """Take the next message, or say what is wrong with it."""
+        actions = list(self._rules.due(self.state))
+        for action in actions:
+            if isinstance(action, Wake):
+                self._offered[action.seat][action.upto, action.mode] = action
+        if HUMAN in (message.author, message.by):
+            problem = (
+                None
+                if message.author == message.by and message.type not in _NOT_A_PERSONS
+                else "is not a person's to write"
+            )
+        elif message.by == "model" or message.type == "absent":
+            problem = self._judge_reply(message)
+        else:
+            problem = self._judge_engine(message, actions)
+        if problem:
+            return f"{message.id}, a `{message.type}` in the phase {self._rules.phase(self.state)}, {problem}"
+        self.state.add(message)
+        return None
+
+    def _judge_reply(self, message: Message) -> str | None:
+        wake = self._offered.pop(message.author, {}).get((message.seen, message.mode))
+        if wake is None:
+            return f"is out of turn: {message.author} was not due to speak having seen {message.seen_at[:12]}"
+        if message.type not in (wake.type, "unmarked", "absent", *(marker.type for marker in wake.markers)):
+            return "is out of turn: that turn did not allow this type"
+        return None
+
+    def _judge_engine(self, message: Message, actions: list[Action]) -> str | None:
+        config = self.state.config
+        for action in actions:
+            if isinstance(action, Write) and (action.post.author, action.post.type) == (message.author, message.type):
+                return _differs(action, message)
+            if isinstance(action, Check) and (ENGINE, action.type) == (message.author, message.type):
+                return None
+            budgeted = config.budget_tokens or config.budget_usd or config.timeout
+            if isinstance(action, Wake) and action.optional and budgeted and message.type == "wrap-up":
+                return None
+        return "is out of turn: the rules did not call for it"
+
+
+_NOT_A_PERSONS = ("concluded", "draft", "pass", "dissent", "objection", "abstain", "absent", "freezing", "all-freezing")
+
+
+def _differs(write: Write, message: Message) -> str | None:
+    expected = msgspec.json.decode(msgspec.json.encode(write.post.data))
+    found = msgspec.json.decode(msgspec.json.encode(message.data))
+    if message.reason != write.post.reason or expected != found:
+        source = "the votes, which give" if message.type == "concluded" else "the log, which gives"
+        return f"does not follow from {source} {write.post.reason or ''} {expected or ''}".strip()
+    if any(message.files.get(path) != text for path, text in write.post.files.items()):
+        return "carries a file that does not follow from the log"
+    text, position = "\n".join(message.files.get(path, "") for path in write.files), 0
+    if write.quotes and write.quotes[0] not in text.partition("\n")[0]:
+        return f"carries a verdict that does not follow from the votes, which give {write.quotes[0]}"
+    for quote in write.quotes:
+        position = text.find(quote, position)
+        if position < 0:
+            return "carries a result that alters the draft or leaves out a dissent"
+        position += len(quote)
+    return None

@@ -1,0 +1,120 @@
+"""Free talk: blind openings, then each seat at its own pace until all are frozen.
+
+A seat talks while it is up, not frozen and inside its quota. It is woken by an unread message, unless that would put
+it more than LEAD messages ahead of the slowest seat still talking. A person's message thaws everyone, owes each seat
+one turn and restarts the count of the lead. The talk is over when every seat has its `all-freezing`.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from meeting_core import State
+from meeting_types import CAUSES, Action, Message, Stop, Wake, Write
+
+LEAD = 2
+
+
+def halt(state: State, seats: Sequence[str], fewest: int, *, opening: Sequence[str] = ()) -> list[Action] | None:
+    """Stop, once the wakes in flight are in, if too few seats are up or an `opening` one has a lasting failure."""
+    absences = [absence for seat in seats if (absence := state.absence(seat))]
+    lasting = [a for a in absences if a.author in opening and _lasting(a) and not state.replies(a.author)]
+    if not lasting and len(seats) - len(absences) >= fewest:
+        return None
+    if state.busy:
+        return []
+    causes = " ".join(_explain(absence) for absence in absences)
+    return [Stop(causes if lasting else f"Too few seats are up. {causes}")]
+
+
+def _lasting(absence: Message) -> bool:
+    return CAUSES[absence.reason or "crash"].lasting
+
+
+def _explain(absence: Message) -> str:
+    cause = CAUSES[absence.reason or "crash"]
+    status = f" (HTTP {absence.data['status']})" if "status" in absence.data else ""
+    return f"Seat {absence.author}: {cause.english}{status}; {cause.fix}, then resume."
+
+
+@dataclass(frozen=True)
+class Talk:
+    """`opening(seat)` and `turn(seat, turns_left)` make the wakes, both in `mode`.
+
+    Only what was said having seen position `start` belongs to this talk. `waking` are the types that wake a peer.
+    `ended` is a reason code by which the format itself ends the talk, as a wrap-up would.
+    """
+
+    state: State
+    seats: Sequence[str]
+    mode: str
+    opening: Callable[[str], Wake]
+    turn: Callable[[str, int], Wake]
+    start: int = 0
+    waking: Sequence[str] = ("message",)
+    ended: str | None = None
+    fewest: int = 2
+
+    @property
+    def since(self) -> int:
+        """Freezes, drafts and votes count only if they had seen this position."""
+        return max(self.start, self.state.epoch)
+
+    @property
+    def closing(self) -> bool:
+        return self.state.last("all-freezing", after=self.since) is not None
+
+    def due(self) -> list[Action] | None:
+        """The next steps, or None once the talk is over."""
+        state = self.state
+        if self.closing:
+            return self._all_freezing() or None
+        if (openings := self.openings()) is not None:
+            return openings
+        talking = [seat for seat in state.up(self.seats) if not self._frozen(seat)]
+        if not talking:
+            return [] if state.busy else self._all_freezing()
+        left = {seat: self._turns_left(seat) for seat in talking}
+        idle = [seat for seat in talking if seat not in state.busy]
+        spent: list[Action] = [self._freeze(seat, "quota") for seat in idle if not left[seat]]
+        wrap_up = state.last("wrap-up", after=self.since)
+        ended = (wrap_up.reason or "wrap-up") if wrap_up else self.ended
+        wakes = [] if ended else self._turns(idle, left)
+        if spent or wakes or state.busy:
+            return spent + wakes
+        return [self._freeze(seat, ended or "quiet") for seat in talking]
+
+    def openings(self) -> list[Action] | None:
+        """The next steps until every seat has opened or is absent, and None from then on while enough are up."""
+        state = self.state
+        if (stop := halt(state, self.seats, self.fewest, opening=self.seats)) is not None:
+            return stop
+        unopened = [seat for seat in state.up(self.seats) if not state.turns(seat, self.mode, self.start)]
+        return [self.opening(seat) for seat in unopened if seat not in state.busy] if unopened else None
+
+    def _turns(self, idle: Sequence[str], left: dict[str, int]) -> list[Action]:
+        state = self.state
+        made = {seat: state.turns(seat, self.mode, self.since) for seat in left if left[seat]}
+        slowest = min(made.values(), default=0)
+        return [
+            self.turn(seat, left[seat])
+            for seat in idle
+            if left[seat] and made[seat] - slowest < LEAD and state.has_unread(seat, self.waking)
+        ]
+
+    def _turns_left(self, seat: str) -> int:
+        owed = 0 if self.state.turns(seat, self.mode, self.since) else 1
+        return max(owed, self.state.config.max_meeting - self.state.turns(seat, self.mode, self.start))
+
+    def _frozen(self, seat: str) -> bool:
+        freezing = self.state.last("freezing", author=seat, after=self.since)
+        return freezing is not None and (freezing.by == "engine" or freezing.seen >= self.since)
+
+    def _freeze(self, seat: str, reason: str) -> Write:
+        return Write(self.state.engine_post("freezing", self.mode, seat=seat, reason=reason))
+
+    def _all_freezing(self) -> list[Action]:
+        return [
+            Write(self.state.engine_post("all-freezing", "all-freezing", seat=seat, reason="all-frozen"))
+            for seat in self.seats
+            if not self.state.last("all-freezing", author=seat, after=self.since)
+        ]

@@ -1,0 +1,89 @@
+"""The verdict: what the log shows about a draft, and nothing more."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from meeting_core import State, citations
+from meeting_types import Message, Text, Write
+
+
+class Vote(NamedTuple):
+    """A voter's last turn on the final draft, and its dissent or objection that still stands, from any round."""
+
+    seat: str
+    turn: Message
+    standing: Message | None
+
+    @property
+    def type(self) -> str:
+        return (self.standing or self.turn).type
+
+
+@dataclass(frozen=True)
+class Verdict:
+    state: State
+    since: int
+    draft: Message
+    rounds: int
+    votes: Sequence[Vote]
+
+    @property
+    def standing(self) -> list[Message]:
+        return [vote.standing for vote in self.votes if vote.standing]
+
+    @property
+    def outcome(self) -> str:
+        if self.standing:
+            return "split"
+        return "consensus" if all(vote.type == "pass" for vote in self.votes) else "partial"
+
+    def conclusion(self, appendix: Text | None = None, data: Mapping[str, Any] | None = None) -> Write:
+        """The `concluded` message. `appendix` follows the dissents in `result.md`; `data` joins the message's own."""
+        record = {"outcome": self.outcome, "draft": self.draft.id, "votes": {v.seat: v.type for v in self.votes}}
+        post = self.state.engine_post(
+            "concluded", "concluded", reason=self.outcome, body=self.outcome, data={**record, **(data or {})}
+        )
+        quotes = (f"`{self.outcome}`", self.draft.body, *(message.body for message in self.standing))
+        return Write(post, files={"result.md": self.report(appendix)}, quotes=quotes)
+
+    def report(self, appendix: Text | None = None) -> Text:
+        variables = {"verdict": self, "state": self.state, "appendix": appendix and appendix.template}
+        return Text("reports/result.md.j2", {**(appendix.variables if appendix else {}), **variables})
+
+    def model(self, name: str) -> str:
+        """The model that last answered for a seat, or else the one that was asked for."""
+        seat, replies = self.state.seats[name], self.state.replies(name)
+        answered = replies[-1].model if replies and replies[-1].index > self.state.model_changed(name) else None
+        return f"{seat.runtime}:{answered or seat.model or 'default'}"
+
+    @property
+    def one_model(self) -> bool:
+        # The same model is the same opinion, whichever runtime or provider serves it.
+        names = {self.model(vote.seat).partition(":")[2].rpartition("/")[2] for vote in self.votes}
+        return len(self.votes) > 1 and len(names) == 1
+
+    @property
+    def frozen_by(self) -> dict[str, list[str]]:
+        """The seats that the engine silenced, by reason."""
+        seats: dict[str, list[str]] = {}
+        for freezing in self.state.find("freezing", after=self.since):
+            if freezing.reason:
+                seats.setdefault(freezing.reason, []).append(freezing.author)
+        return seats
+
+    @property
+    def false_citations(self) -> list[str]:
+        cited = citations("\n".join(message.body for message in [self.draft, *self.standing]))
+        return [message_id for message_id in cited if message_id not in self.state.by_id]
+
+    @property
+    def overruns(self) -> dict[str, float]:
+        """By how much each budget was exceeded."""
+        config, used = self.state.config, self.state.total_usage
+        spent_and_limits = {
+            "tokens": (used.tokens, config.budget_tokens),
+            "usd": (used.cost_usd or 0, config.budget_usd),
+            "minutes": (self.state.seconds_running / 60, config.timeout),
+        }
+        return {unit: spent - limit for unit, (spent, limit) in spent_and_limits.items() if limit and spent > limit}

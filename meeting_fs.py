@@ -1,0 +1,155 @@
+"""The discussion directory: its paths, its log, whether an engine holds it, and making and removing it whole."""
+
+import errno
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from meeting_store.files import fsync, remove
+from meeting_store.git import read_tip
+from meeting_types import UserError
+
+if TYPE_CHECKING:
+    from meeting_store.log import GitLog
+
+PREFIX = "discussion-"
+_RECORD_BYTES = 4096
+
+
+class EngineRecord(msgspec.Struct, frozen=True, kw_only=True):
+    """`engine.json`. `started` tells the process from a later one with its pid; a `shared` one runs many engines."""
+
+    pid: int | None = None
+    started: float = 0.0
+    shared: bool = False
+    reason: str | None = None
+
+
+class Directory:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.repository = path / "repo.git"
+        self.codebase = path / "codebase"
+        self.engine_lock = path / "engine.lock"
+        self.start_lock = path / "start.lock"
+
+    @classmethod
+    def named(cls, name: str | os.PathLike[str], cwd: Path | None = None) -> "Directory":
+        """A path as it is, or a bare NAME as `./discussion-NAME`."""
+        text = os.fspath(name)
+        if not text.strip():
+            raise UserError("The discussion's name is empty. Give a name or a path.")
+        is_path = not isinstance(name, str) or any(character in text for character in "/~.")
+        return cls(((cwd or Path()) / os.path.expanduser(text if is_path else PREFIX + text)).resolve())  # noqa: PTH111
+
+    @classmethod
+    def find(cls, name: str | os.PathLike[str]) -> "Directory":
+        """As `named`, but an existing discussion is also found by its folder's name, or by a NAME with a dot."""
+        named = cls.named(name)
+        others = (cls(Path(text).resolve()) for text in (os.fspath(name), PREFIX + os.fspath(name)))
+        return named if named.exists() else next((other for other in others if other.exists()), named)
+
+    def exists(self) -> bool:
+        return os.path.isfile(self.repository / "HEAD")  # noqa: PTH113
+
+    def missing(self) -> UserError:
+        return UserError(f"There is no discussion at {self.path}. `meeting list` shows those in this folder.")
+
+    def clone(self, seat: str) -> Path:
+        return self.path / f"work-{seat}"
+
+    def sessions(self, seat: str) -> Path:
+        return self.path / "pi-sessions" / seat
+
+    def tip(self) -> str:
+        return read_tip(self.repository)
+
+    def open_log(self) -> "GitLog":
+        from meeting_store.log import GitLog
+
+        if not self.exists():
+            raise self.missing()
+        return GitLog(self.repository, self.path / "write.lock")
+
+    def has_engine(self) -> bool:
+        return _held(self.engine_lock)
+
+    def running(self) -> bool:
+        """Whether an engine holds this discussion, or someone is starting one."""
+        return _held(self.start_lock) or self.has_engine()
+
+    def engine_record(self) -> EngineRecord:
+        try:
+            return msgspec.json.decode((self.path / "engine.json").read_bytes(), type=EngineRecord)
+        except (OSError, msgspec.MsgspecError):
+            return EngineRecord()
+
+    def record_engine(self, record: EngineRecord) -> None:
+        """Overwrite a padded file in place, so that even "the disk is full" can be recorded."""
+        descriptor = os.open(self.path / "engine.json", os.O_WRONLY | os.O_CREAT, 0o644)
+        try:
+            size = max(_RECORD_BYTES, os.fstat(descriptor).st_size)
+            os.write(descriptor, msgspec.json.encode(record).ljust(size - 1) + b"\n")
+        finally:
+            os.close(descriptor)
+
+    def check_free(self) -> None:
+        if self.exists():
+            raise UserError(f"{self.path} already holds a discussion. Resume it, clean it up, or choose another --dir.")
+        if self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir()) or self.path == Path.cwd()):
+            raise UserError(f"{self.path} is in use, and a discussion needs a folder of its own. Choose another --dir.")
+
+    @contextmanager
+    def creating(self) -> Iterator["Directory"]:
+        """Fill a hidden folder that takes this name only when it is whole."""
+        self.check_free()
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.sweep()
+        staging = self._hidden_name()
+        staging.mkdir(mode=0o700)
+        try:
+            (staging / ".gitignore").write_text("*\n")
+            yield Directory(staging)
+            fsync(staging)
+            staging.rename(self.path)
+        except BaseException as error:
+            remove(staging)
+            if isinstance(error, OSError) and error.errno in (errno.ENOTEMPTY, errno.EEXIST):
+                self.check_free()
+            raise
+        fsync(self.path.parent)
+
+    def remove(self) -> None:
+        """The discussion is gone at the rename; `sweep` finishes the work if that is cut short."""
+        remove(self.path.rename(self._hidden_name()))
+
+    def sweep(self) -> None:
+        """Remove the hidden folders of killed attempts to create or remove this discussion."""
+        stem = f".{self.path.name}.unfinished-"
+        for name in os.listdir(self.path.parent) if self.path.parent.is_dir() else ():  # noqa: PTH208
+            if name.startswith(stem) and (pid := name.removeprefix(stem).partition("-")[0]).isdecimal():
+                import psutil
+
+                if not psutil.pid_exists(int(pid)):
+                    with suppress(FileNotFoundError):
+                        remove(self.path.parent / name)
+
+    def _hidden_name(self) -> Path:
+        return self.path.with_name(f".{self.path.name}.unfinished-{os.getpid()}-{os.urandom(4).hex()}")
+
+
+def _held(lock: Path) -> bool:
+    # A shared lock, so that two people asking at once do not take each other for an engine.
+    try:
+        with lock.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except FileNotFoundError:
+        return False
+    except BlockingIOError:
+        return True
+    return False

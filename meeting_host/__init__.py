@@ -1,0 +1,1 @@
+"""What surrounds an engine in its directory: seats with their files, readable logs and published views."""

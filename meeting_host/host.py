@@ -1,0 +1,78 @@
+"""One engine's surroundings: it connects the seats, and keeps the directory current as the log grows."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from meeting_core import State
+from meeting_fs import Directory
+from meeting_host.journal import Journal, describe
+from meeting_host.publish import publish, summarise, write_summary
+from meeting_host.seats import HostedSeat, lay_out
+from meeting_store.clones import show_commit
+from meeting_store.git import POLL_SECONDS
+from meeting_store.log import GitLog
+from meeting_text import one_line
+from meeting_types import Runtime, Seat
+
+
+class Host:
+    def __init__(self, directory: Directory, log: GitLog) -> None:
+        self._directory, self._log = directory, log
+        self.journal = Journal(directory)
+        self._seats: dict[str, HostedSeat] = {}
+        self._laid_out: set[Seat] = set()
+        self._noted = len(log.messages)
+        self._thinking: dict[tuple[str, int], float] = {}
+        self._summary_due: asyncio.TimerHandle | None = None
+
+    def lay_out(self, state: State) -> None:
+        for seat in state.seats.values():
+            if seat not in self._laid_out:
+                lay_out(self._directory, state, seat, self._log.commits[state.read_point(seat.name)])
+                self._laid_out.add(seat)
+
+    def connect(self, state: State, seat: Seat) -> Runtime:
+        self.lay_out(state)
+        self._seats[seat.name] = HostedSeat(self._directory, self._log, state, seat, self.journal)
+        return self._seats[seat.name]
+
+    def observe(self, state: State) -> None:
+        for message in state.messages[self._noted :]:
+            self.journal.note(state.seats, describe(message))
+        self._noted = state.tip
+        wakes = [(seat, len(state.replies(seat))) for seat in state.busy]
+        self._thinking = {wake: self._thinking.get(wake) or time.time() for wake in wakes}
+        if not state.busy:
+            self.pause()
+            publish(self._directory, state, self._log.commits[state.tip])
+        elif self._summary_due is None:
+            self._summary_due = asyncio.get_running_loop().call_later(POLL_SECONDS, self._summarise, state)
+
+    def pause(self) -> None:
+        if self._summary_due:
+            self._summary_due.cancel()
+        self._summary_due = None
+
+    def errors(self, state: State) -> str:
+        """What the runtimes said of the seats that are down. It is for the person, and is not in the log."""
+        said = {name: seat.last_error for name, seat in self._seats.items() if state.absence(name)}
+        return "".join(f"\n{name}: {one_line(error)[:400]}" for name, error in said.items() if error)
+
+    def tidy(self, state: State) -> None:
+        """After a result: bring the clones to the tip and pack the repository."""
+        tip = self._log.commits[state.tip]
+        for seat in state.seats.values():
+            if seat in self._laid_out and state.config.tools != "full" and not state.config.extensions:
+                show_commit(self._directory.clone(seat.name), tip)
+            else:
+                lay_out(self._directory, state, seat, tip)
+        self._laid_out.clear()
+        self._log.pack()
+
+    def _summarise(self, state: State) -> None:
+        self._summary_due = None
+        if state.busy:
+            since = {seat: began for (seat, _), began in self._thinking.items()}
+            with suppress(OSError):
+                write_summary(self._directory, self._log.commits[state.tip], summarise(state, since))

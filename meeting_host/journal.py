@@ -1,0 +1,53 @@
+"""Logs for people: a line for each event in `loop-SEAT.log`, and each attempt in full in `wake-logs/`.
+
+No decision rests on them, so a failure to write one never costs a reply.
+"""
+
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from io import FileIO
+from itertools import count
+from pathlib import Path
+
+from meeting_fs import Directory
+from meeting_text import one_line, printable
+from meeting_types import CAUSES, Message
+
+
+def describe(message: Message, *, with_summary: bool = True) -> str:
+    """One line on a message: its id, its type and its gist."""
+    cause = CAUSES.get(message.reason or "") if message.type == "absent" else None
+    gist = cause.english if cause else (with_summary and message.summary) or message.reason or ""
+    return printable(f"[{message.id}] {message.type}{': ' if gist else ''}{gist}")
+
+
+class Journal:
+    def __init__(self, directory: Directory) -> None:
+        self._directory = directory
+        self._logs: dict[str, FileIO] = {}
+        self._attempts = count(1)
+        self._run = time.strftime("%Y%m%d-%H%M%S")
+        (directory.path / "wake-logs").mkdir(exist_ok=True)
+
+    def note(self, seats: Iterable[str], event: str) -> None:
+        line = f"{time.strftime('%H:%M:%S')} {printable(one_line(event))}\n".encode()
+        with suppress(OSError):
+            for seat in seats:
+                if seat not in self._logs:
+                    self._logs[seat] = FileIO(self._directory.path / f"loop-{seat}.log", "a")
+                self._logs[seat].write(line)
+
+    def begin_attempt(self, seat: str, command: str, prompt: str) -> Path:
+        path = self._directory.path / "wake-logs" / f"{self._run}-{next(self._attempts):04d}-{seat}.log"
+        self.add(path, "command", command, "prompt", prompt)
+        return path
+
+    def add(self, attempt: Path, *headings_and_texts: str) -> None:
+        sections = zip(headings_and_texts[::2], headings_and_texts[1::2], strict=True)
+        with suppress(OSError), attempt.open("ab") as file:
+            file.write("".join(f"=== {heading}\n{text}\n" for heading, text in sections).encode(errors="replace"))
+
+    def close(self) -> None:
+        for log in self._logs.values():
+            log.close()

@@ -1,0 +1,103 @@
+"""Everything that is derived from the log for people to read: the summary, the views and the saved reports."""
+
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+import msgspec
+
+from meeting_core import State, ending
+from meeting_formats import load_format
+from meeting_formats.closing import VOTES, concluded
+from meeting_fs import Directory
+from meeting_host.status import Summary, summary_path
+from meeting_store.files import replace_file, save_without_overwriting
+from meeting_text import render, slug
+from meeting_types import SeatStatus, Status, Stop, Text, UserError, Wait
+
+
+def summarise(state: State, thinking_since: Mapping[str, float] | None = None) -> Status:
+    rules = load_format(state.config.format)
+    end = None if state.busy else ending(rules.due(state))
+    result = concluded(state) if end == Stop() else None
+    votes = result.data.get("votes", {}) if result else _votes_so_far(state)
+    agents = tuple(
+        SeatStatus(
+            name=name,
+            title=seat.title,
+            runtime=seat.runtime,
+            model=replies[-1].model if (replies := state.replies(name)) else seat.model,
+            messages=len(replies),
+            vote=votes.get(name),
+            down=state.absence(name) is not None,
+            thinking_since=(thinking_since or {}).get(name),
+            usage=state.usage[name],
+        )
+        for name, seat in state.seats.items()
+    )
+    return Status(
+        state="running" if end is None else "waiting" if isinstance(end, Wait) else "stopped" if end.reason else "done",
+        format=state.config.format,
+        phase=rules.phase(state),
+        outcome=result.data.get("outcome") if result else None,
+        reason=end.question if isinstance(end, Wait) else end.reason if end else None,
+        approvable=isinstance(end, Wait) and end.approvable,
+        messages=state.tip,
+        saves_reports=state.config.output_dir is not None,
+        agents=agents,
+        usage=state.total_usage,
+        topic=state.config.topic,
+        created=state.config.created,
+        most_turns=rules.most_turns(state.config, len(state.find("message", author="human"))),
+        details=rules.details(state),
+    )
+
+
+def _votes_so_far(state: State) -> dict[str, str]:
+    draft = state.last("draft", after=state.epoch)
+    turns = state.find(*VOTES, "abstain", after=draft.index) if draft and draft.seen >= state.epoch else []
+    return {turn.author: turn.type for turn in turns}
+
+
+def write_summary(directory: Directory, tip: str, status: Status) -> None:
+    replace_file(summary_path(directory), msgspec.json.encode(Summary(tip, status)))
+
+
+def publish(directory: Directory, state: State, tip: str) -> None:
+    """The summary goes last, so that whoever reads `done` finds the files."""
+    status = summarise(state)
+    for name, content in views(state).items():
+        (directory.path / name).parent.mkdir(parents=True, exist_ok=True)
+        replace_file(directory.path / name, content)
+    if status.state == "done":
+        # The result is safe in the discussion, and a folder elsewhere that cannot be written must not hide it.
+        with suppress(OSError):
+            save_reports(directory, state)
+    write_summary(directory, tip, status)
+
+
+def views(state: State) -> dict[str, bytes]:
+    return rendered(state, load_format(state.config.format).views(state))
+
+
+def save_reports(directory: Directory, state: State) -> list[Path]:
+    """Copy the latest result to `--output-dir`. Doing it again changes nothing."""
+    result = concluded(state)
+    if not result or state.config.output_dir is None:
+        return []
+    stem = f"{time.strftime('%Y%m%d-%H%M%S', time.localtime(result.time))}-{slug(state.config.topic)}"
+    folder = (directory.path / state.config.output_dir).resolve()
+    reports = rendered(state, load_format(state.config.format).reports(state, stem))
+    return [save_without_overwriting(folder / name, content) for name, content in reports.items()]
+
+
+def rendered(state: State, files: Mapping[str, Text | str]) -> dict[str, bytes]:
+    for name in files:
+        # A log may have come from someone else.
+        if PurePosixPath(name).is_absolute() or {"..", ".git"} & set(PurePosixPath(name.lower()).parts):
+            raise UserError(f"The log names a file outside its folder: {name}")
+    lang = state.config.lang
+    return {
+        name: (text if isinstance(text, str) else render(text, lang) + "\n").encode() for name, text in files.items()
+    }

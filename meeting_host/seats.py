@@ -1,0 +1,134 @@
+"""A seat in its directory: its clone and files, its conversation across engines, and the record of its attempts."""
+
+import asyncio
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+import meeting_runtimes
+from meeting_core import State
+from meeting_fs import Directory
+from meeting_host.journal import Journal
+from meeting_store.clones import rebuild_clone, show_commit
+from meeting_store.files import replace_file
+from meeting_store.log import GitLog
+from meeting_text import render
+from meeting_types import CAUSES, Desk, Failure, Prompt, Reply, Seat, Text
+
+
+def rules_for(state: State, seat: Seat, codebase: Path) -> str:
+    return render(Text("prompts/rules.md.j2", {"seat": seat, "config": state.config, "codebase": codebase}))
+
+
+def system_prompt(state: State, seat: Seat, codebase: Path) -> str:
+    role = state.roles.get(seat.name)
+    return rules_for(state, seat, codebase) + (f"\n\n# Your role\n\n{role}" if role else "")
+
+
+def lay_out(directory: Directory, state: State, seat: Seat, commit: str) -> None:
+    """Write the seat's clone afresh, at this commit."""
+    background = f"\n\n# Background\n\n{state.setup.background}" if state.setup.background else ""
+    role_file = f".pi/agent/{seat.name}.md"
+    settings = {"model": seat.model, "thinking": seat.thinking, "prompt_file": role_file}
+    untracked = {
+        "AGENTS.md": f"{rules_for(state, seat, directory.codebase)}{background}\n",
+        role_file: state.roles.get(seat.name, "") + "\n",
+        "pi-agent.json": msgspec.json.encode(settings).decode() + "\n",
+    }
+    rebuild_clone(directory.clone(seat.name), seat.name, commit, untracked)
+    directory.sessions(seat.name).mkdir(parents=True, exist_ok=True)
+
+
+class SessionRecord(msgspec.Struct, frozen=True, rename={"session": "sessionID"}):
+    """`status-SEAT.json`. The conversation may go on only if `continues` still describes the seat."""
+
+    session: str | None = None
+    continues: tuple[str, str, Seat] | None = None
+
+
+class HostedSeat:
+    """A Runtime that keeps the directory in step with the one that it wraps."""
+
+    def __init__(self, directory: Directory, log: GitLog, state: State, seat: Seat, journal: Journal) -> None:
+        self._directory, self._log, self._state, self._seat, self._journal = directory, log, state, seat, journal
+        self._record_path = directory.path / f"status-{seat.name}.json"
+        self._replies = len(state.replies(seat.name))
+        self._shown: str | None = None
+        self.last_error = ""
+        record = SessionRecord()
+        with suppress(OSError, msgspec.MsgspecError):
+            record = msgspec.json.decode(self._record_path.read_bytes(), type=SessionRecord)
+        desk = Desk(
+            seat=seat,
+            system=system_prompt(state, seat, directory.codebase),
+            workdir=directory.clone(seat.name),
+            sessions=directory.sessions(seat.name),
+            environment=dict(os.environ),
+            codebase=directory.codebase if state.config.codebase else None,
+            session=record.session if record.continues and record.continues == self._position() else None,
+            tools=state.config.tools,
+            extensions=state.config.extensions,
+        )
+        self._runtime = meeting_runtimes.connect(desk)
+        # Until a clean close says otherwise, the conversation may run ahead of the log.
+        self._record(SessionRecord(desk.session))
+
+    @property
+    def session(self) -> str | None:
+        return self._runtime.session
+
+    @property
+    def command(self) -> str:
+        return self._runtime.command
+
+    async def start(self) -> None:
+        await self._runtime.start()
+
+    async def ask(self, prompt: Prompt) -> Reply:
+        name, journal = self._seat.name, self._journal
+        if prompt.wake and self._seat.reads_files:
+            self._show(self._log.commits[prompt.wake.upto])
+        journal.note([name], f"{name} is thinking")
+        attempt = journal.begin_attempt(name, self.command, prompt.text)
+        self.last_error = ""
+        try:
+            reply = await self._runtime.ask(prompt)
+        except asyncio.CancelledError:
+            journal.add(attempt, "error", "Abandoned: it timed out, or the engine was stopped.")
+            raise
+        except Exception as error:
+            self.last_error = error.detail if isinstance(error, Failure) else repr(error)
+            cause = CAUSES[error.code if isinstance(error, Failure) else "crash"].english
+            journal.add(attempt, "error", f"{cause}: {self.last_error}")
+            journal.note([name], f"{name}: {cause}: {self.last_error[:300]}")
+            raise
+        journal.add(attempt, "reply", reply.text)
+        self._replies += 1
+        if prompt.fresh:
+            self._record(SessionRecord(self.session))
+        return reply
+
+    async def close(self) -> None:
+        session = self.session
+        await self._runtime.close()
+        if self._replies == len(self._state.replies(self._seat.name)):
+            self._record(SessionRecord(session, self._position()))
+
+    def _show(self, commit: str) -> None:
+        if self._state.config.tools == "full" or self._state.config.extensions:
+            lay_out(self._directory, self._state, self._seat, commit)
+        elif commit != self._shown:
+            show_commit(self._directory.clone(self._seat.name), commit)
+        self._shown = commit
+
+    def _position(self) -> tuple[str, str, Seat] | None:
+        replies = self._state.replies(self._seat.name)
+        return (ascii(str(self._directory.path)), replies[-1].commit, self._seat) if replies else None
+
+    def _record(self, record: SessionRecord) -> None:
+        try:
+            replace_file(self._record_path, msgspec.json.encode(record) + b"\n")
+        except OSError:
+            self._record_path.unlink(missing_ok=True)

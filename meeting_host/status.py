@@ -1,0 +1,86 @@
+"""Reading a discussion's status. `summary.json` caches what the log says, so this is quick at any length."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec.structs import replace
+
+from meeting_fs import Directory
+from meeting_types import VERSION, Status
+
+if TYPE_CHECKING:
+    from meeting_core import State
+
+
+class Summary(msgspec.Struct, frozen=True):
+    """The status by the log alone, in which `running` means only that there is more to do."""
+
+    tip: str
+    status: Status
+    version: str = VERSION
+
+
+def summary_path(directory: Directory) -> Path:
+    return directory.path / "summary.json"
+
+
+def read_summary(directory: Directory) -> Summary | None:
+    try:
+        summary = msgspec.json.decode(summary_path(directory).read_bytes(), type=Summary)
+    except (OSError, msgspec.MsgspecError):
+        return None
+    return summary if summary.version == VERSION else None
+
+
+def in_progress(directory: Directory) -> bool:
+    """Whether the state is `running`, told without opening the log."""
+    if not directory.running():
+        return False
+    summary = read_summary(directory)
+    return not (summary and summary.status.state in ("done", "waiting") and summary.tip == directory.tip())
+
+
+def read_status(directory: Directory, state: "State | None" = None) -> Status:
+    """A caller that follows the log passes its `state`, to save reading the log again."""
+    if not directory.exists():
+        return Status(state="not-exists", path=str(directory.path))
+    running = in_progress(directory)
+    summary = read_summary(directory)
+    thinking = {seat.name: seat.thinking_since for seat in summary.status.agents} if summary and running else {}
+    if summary and summary.tip == directory.tip() and (running or _published(directory, summary.status)):
+        status = summary.status
+    else:
+        status = _from_log(directory, state if running else None, publishing=not running)
+    record = directory.engine_record()
+    agents = tuple(replace(seat, thinking_since=thinking.get(seat.name)) for seat in status.agents)
+    status = replace(status, path=str(directory.path), agents=agents)
+    if running:
+        return replace(status, state="running", pid=record.pid, outcome=None, reason=None, approvable=False)
+    if status.state == "done":
+        return replace(status, result=str(directory.path / "result.md"))
+    if status.state == "waiting":
+        return status
+    gone = "Its engine is gone: it was killed, or the machine restarted." if record.pid else "It has not been started."
+    return replace(status, state="stopped", reason=record.reason or status.reason or gone)
+
+
+def _published(directory: Directory, status: Status) -> bool:
+    return status.state != "done" or (directory.path / "result.md").is_file()
+
+
+def _from_log(directory: Directory, state: "State | None", *, publishing: bool) -> Status:
+    from contextlib import suppress
+
+    from meeting_core import State
+    from meeting_host.publish import publish, summarise
+
+    if state is not None:
+        return summarise(state)
+    log = directory.open_log()
+    state = State(log.setup, log.messages)
+    if publishing:
+        # No engine is left to do it. A read-only copy still has a status.
+        with suppress(OSError):
+            publish(directory, state, log.commits[-1])
+    return summarise(state)

@@ -1,0 +1,135 @@
+"""The detached process: takes the lock, connects the runtimes and runs the engine.
+
+Run as `python -m meeting_loop DIR`, it leaves its parent and prints one line: `up`, or why it could not start.
+"""
+
+import asyncio
+import errno
+import os
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from pathlib import Path
+
+import psutil
+from filelock import FileLock, Timeout
+from msgspec.structs import replace
+
+from meeting_engine import Engine
+from meeting_formats import load_format
+from meeting_fs import Directory, EngineRecord
+from meeting_host.host import Host
+from meeting_store.snapshot import StoredSnapshot
+from meeting_types import Stop, UserError
+
+
+class WallClock:
+    def now(self) -> float:
+        return time.time()
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+
+async def serve(
+    directory: Directory,
+    *,
+    limiter: AbstractAsyncContextManager[object] | None = None,
+    shared: bool = True,
+    on_up: Callable[[], None] = lambda: None,
+) -> None:
+    """Run a discussion until it is done, stopped or waiting. Why it stopped is left in `engine.json`."""
+    lock = FileLock(directory.engine_lock, timeout=0.5, poll_interval=0.002)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise UserError(f"{directory.path} already has an engine.") from None
+    record = EngineRecord(pid=os.getpid(), started=psutil.Process().create_time(), shared=shared)
+    try:
+        directory.record_engine(record)
+        await _drive(directory, lock, record, limiter or nullcontext(), on_up)
+    except BaseException as error:
+        with suppress(OSError):
+            directory.record_engine(replace(record, reason=explain(error)))
+        raise
+    finally:
+        lock.release()
+
+
+async def _drive(
+    directory: Directory,
+    lock: FileLock,
+    record: EngineRecord,
+    limiter: AbstractAsyncContextManager[object],
+    on_up: Callable[[], None],
+) -> None:
+    log = directory.open_log()
+    log.heal()
+    host = Host(directory, log)
+    rules, snapshot = load_format(log.setup.config.format), StoredSnapshot(directory.codebase)
+    engine = Engine(rules, log, WallClock(), host.connect, snapshot, limiter, host.observe)
+    state = engine.state
+    try:
+        state.advance(log.messages)
+        host.lay_out(state)
+        host.journal.note(state.seats, f"the engine is up, pid {record.pid}")
+        on_up()
+        while lock.is_locked:
+            end = await engine.run()
+            reason = end.reason + host.errors(state) if isinstance(end, Stop) and end.reason else None
+            if end == Stop() and directory.tip() == log.commits[state.tip]:
+                host.tidy(state)
+            # A person's commit lands either before this, and is acted on, or after it, and finds no engine.
+            with log.lock:
+                if directory.tip() == log.commits[state.tip]:
+                    directory.record_engine(replace(record, reason=reason))
+                    ended = f"stopped: {reason}" if reason else "done" if end == Stop() else "waiting for a person"
+                    host.journal.note(state.seats, ended)
+                    lock.release()
+    except BaseException as error:
+        host.journal.note(state.seats, f"stopped: {explain(error)}")
+        raise
+    finally:
+        host.pause()
+        host.journal.close()
+
+
+def explain(error: BaseException) -> str:
+    if isinstance(error, asyncio.CancelledError | KeyboardInterrupt):
+        return "It was stopped on request."
+    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or os.strerror(errno.ENOSPC) in str(error):
+        return "The disk is full. Free some space, then resume."
+    if isinstance(error, UserError | OSError):
+        return str(error)
+    return f"The engine failed with {error!r}. The traceback is in engine.log."
+
+
+async def _main(directory: Directory) -> None:
+    task = asyncio.current_task()
+    assert task
+    for number in (signal.SIGTERM, signal.SIGINT):
+        # A second signal must not interrupt the closing of the runtimes.
+        asyncio.get_running_loop().add_signal_handler(number, lambda: task.cancelling() or task.cancel())
+    try:
+        await serve(directory, shared=False, on_up=lambda: _report("up"))
+    except BaseException as error:
+        _report(explain(error))
+        if not isinstance(error, asyncio.CancelledError | UserError):
+            traceback.print_exc()
+
+
+def _report(line: str) -> None:
+    """Answer the parent once, and let go of its pipe."""
+    with suppress(OSError):
+        os.write(1, line.encode(errors="replace"))
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+
+
+if __name__ == "__main__":
+    # The parent may live long and never reap a child, so the engine is its grandchild.
+    if not os.fork():
+        asyncio.run(_main(Directory(Path(sys.argv[1]))))
+    os._exit(0)

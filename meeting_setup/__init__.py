@@ -1,0 +1,1 @@
+"""Flags, spec directories, persona and session files, made into one validated setup."""

@@ -1,0 +1,159 @@
+"""Options in, one validated setup out. Nothing is created here."""
+
+import re
+import sys
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from meeting_core import MAX_MESSAGES_A_SEAT, check_seat_names, require_seat
+from meeting_formats import BUILT_IN, BaseFormat, load_format
+from meeting_setup.brief import Brief
+from meeting_setup.options import F, check_options, flag, option_types
+from meeting_setup.spec import read_spec
+from meeting_setup.table import default_table, named_table
+from meeting_setup.typed import by_seat, split_list, with_models
+from meeting_text import MAX_INPUT_BYTES, decode, one_line, read_text, render
+from meeting_types import Config, Seat, Setup, Text, UserError
+
+SEAT_SOURCES = ("agents", "scenario", "auto_select", "spec", "session")
+_EXCLUDES = {
+    "spec": ("topic", "stances", "models", "background", "context", "questions"),
+    "session": ("topic",),
+    "pure": ("extensions",),
+}
+_COPIED = (
+    *("max_meeting", "max_rr", "max_parallel", "wake_timeout", "budget_tokens", "budget_usd", "timeout"),
+    *("tools", "extensions"),
+)
+
+
+class Built(NamedTuple):
+    """The setup, whose seats have no runtime chosen yet, and the options as they finally apply."""
+
+    setup: Setup
+    options: dict[str, Any]
+
+
+def build(given: Mapping[str, Any], saved: Mapping[str, Any]) -> Built:
+    """An option's value is the one given, else what the source implies, else the saved default, else the format's."""
+    given, saved = check_options(given), check_options(saved, "In config.toml, [defaults]: ")
+    _check_exclusions(given)
+    if any(given.get(source) for source in SEAT_SOURCES):
+        saved = {name: value for name, value in saved.items() if name not in SEAT_SOURCES}
+    if given.get("pure"):
+        saved.pop("extensions", None)
+    brief = read_spec(Path(given["spec"]).expanduser()) if "spec" in given else named_table(saved | given)
+    implied = {"format": "chaired"} if "max_rounds" in given else {}
+    options = {**saved, **implied, **brief.implies, **given}
+    rules = load_format(options.get("format", "meeting"))
+    options = {**rules.defaults, **options}
+    _check_format_options(given, rules, options.get("format", "meeting"))
+
+    question, background = _question(brief, options), _background(brief, options)
+    if len(question.encode()) + len(background.encode()) > MAX_INPUT_BYTES:
+        raise UserError("The question and background are over the limit of 2 MB. Pass large files with --codebase.")
+    own = {name: options[name] for name in rules.options if name in options}
+    if "choices" in own:
+        own["choices"] = split_list(own["choices"])
+    if "import_state" in own:
+        own["import_state"] = read_text(Path(own["import_state"]).expanduser())
+    elif not question:
+        raise UserError('There is no question. Give one, as in: meeting run "Should we move to Postgres?"')
+    seats, roles = _table(brief, rules, options, saved_models="models" not in given)
+    topic = one_line(brief.question.lstrip("# ")[:2000] or options.get("topic", "")[:2000])
+    writer = options.get("result_writer")
+    config = Config(
+        format=options.get("format", "meeting"),
+        topic=topic if len(topic) <= 200 else topic[:199] + "…",
+        created=round(time.time(), 3),
+        lang=options.get("lang") or language_of(topic[:200] or own.get("import_state", "")),
+        seats=seats,
+        result_writer=writer and require_seat(writer, [seat.name for seat in seats], "--result-writer"),
+        options=own,
+        **{name: options[name] for name in _COPIED if name in options},
+    )
+    if config.max_meeting + 3 * config.max_rr + 2 > MAX_MESSAGES_A_SEAT:
+        raise UserError(
+            f"--max-meeting and --max-rr allow more than the limit of {MAX_MESSAGES_A_SEAT:,} messages a seat."
+        )
+    setup = rules.prepare(Setup(config=config, question=question, background=background, roles=roles))
+    check_seat_names([seat.name for seat in setup.config.seats])
+    return Built(setup, options)
+
+
+def language_of(text: str) -> Any:
+    """Chinese if the text is mostly so; technical Chinese is full of English words, and Japanese is not Chinese."""
+    han, words = len(re.findall("[\u3400-\u9fff]", text)), len(re.findall("[A-Za-z]+", text))
+    return "zh" if han and han * 1.5 >= words and not re.search("[\u3040-\u30ff]", text) else "en"
+
+
+def _check_exclusions(given: Mapping[str, Any]) -> None:
+    used = [name for name, value in given.items() if value is not False]
+    for name in used:
+        excluded = (*_EXCLUDES.get(name, ()), *(SEAT_SOURCES if name in SEAT_SOURCES else ()))
+        if other := next((other for other in used if other in excluded and other != name), None):
+            raise UserError(f"{flag(name)} and {flag(other)} exclude each other. Drop one.")
+    try:
+        msgspec.json.encode({name: given[name] for name in (*_EXCLUDES["spec"], "agents", "choices") if name in given})
+    except UnicodeEncodeError:
+        raise UserError("An option holds bytes that are not UTF-8. Set the terminal to UTF-8, or use --spec.") from None
+
+
+def _check_format_options(given: Mapping[str, Any], rules: BaseFormat, format_name: str) -> None:
+    for name, kind in option_types().items():
+        belongs_to_a_format = kind.__metadata__[0].extra["group"] == F and name not in ("format", "yes")
+        if belongs_to_a_format and given.get(name) and name not in rules.options:
+            owners = " or ".join(other for other in BUILT_IN if name in load_format(other).options)
+            raise UserError(f"{flag(name)} belongs to --format {owners}, and this is {format_name}. Drop one.")
+
+
+def _question(brief: Brief, options: Mapping[str, Any]) -> str:
+    question = brief.question or _clean(options.get("topic", ""))
+    points = split_list(options.get("questions", ""), "|｜\r\n")
+    numbered = "\n".join(f"{number}. {point}" for number, point in enumerate(points, 1))
+    return f"{question}\n\n{numbered}".strip() if question else ""
+
+
+def _background(brief: Brief, options: Mapping[str, Any]) -> str:
+    parts = [brief.background, options.get("background", ""), options.get("context", "")]
+    if (source := options.get("context_file")) == "-":
+        parts.append(read_standard_input())
+    elif source is not None:
+        parts.append(read_text(Path(source).expanduser()))
+    return "\n\n".join(cleaned for part in parts if (cleaned := _clean(part)))
+
+
+def read_standard_input() -> str:
+    data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
+    if len(data) > MAX_INPUT_BYTES:
+        raise UserError("Standard input is over the limit of 2 MB. Pass large files with --codebase.")
+    return decode(data, "Standard input")
+
+
+def _clean(text: str) -> str:
+    return text.replace("\r\n", "\n").lstrip("\ufeff").strip()
+
+
+def _table(
+    brief: Brief, rules: BaseFormat, options: Mapping[str, Any], *, saved_models: bool
+) -> tuple[tuple[Seat, ...], dict[str, str]]:
+    table = brief if brief.seats or not rules.needs_seats else default_table(neutral="choices" in options)
+    built_in = rules.built_in_seats(options)
+    seats = (*(Seat(name=name) for name in built_in), *table.seats)
+    names = [seat.name for seat in seats]
+    check_seat_names(names)
+    roles = {**{name: render(role) for name, role in built_in.items()}, **table.roles}
+    for name, stance in by_seat(options.get("stances", {}), names, "--stances").items():
+        if stance:
+            roles[name] = f"{roles.get(name, '')}\n\n{render(Text('roles/stance.md.j2', {'stance': stance}))}".strip()
+    if "models" in options:
+        # A saved default yields to the model or runtime that a spec or session file gives its seat.
+        chosen = zip(seats, with_models(seats, options["models"]), strict=True)
+        seats = tuple(old if saved_models and (old.model or old.runtime) else new for old, new in chosen)
+    runtime, thinking = options.get("runtime", ""), options.get("thinking")
+    return tuple(replace(s, runtime=s.runtime or runtime, thinking=s.thinking or thinking) for s in seats), roles

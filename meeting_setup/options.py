@@ -1,0 +1,115 @@
+"""Every option of a new discussion, declared once. The command line, batches and the MCP server are built from this."""
+
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import Annotated, Any, Literal, TypedDict, get_type_hints
+
+import msgspec
+from msgspec import Meta
+
+from meeting_text import suggest
+from meeting_types import UserError
+
+Thinking = Literal["off", "minimal", "low", "medium", "high", "xhigh", "max"]
+
+
+def _about(group: str, metavar: str, description: str, **limits: Any) -> Meta:
+    return Meta(description=description, extra={"group": group, "metavar": metavar}, **limits)
+
+
+Q, S, F, L, P, O = "The question", "The seats", "The format", "Limits", "Safety", "Output"  # noqa: E741
+
+
+class Options(TypedDict, total=False):
+    topic: Annotated[str, _about(Q, "TEXT", "The question, if it is not given as the argument.")]
+    questions: Annotated[str | list[str], _about(Q, "Q1|Q2", "Points that the result must answer.")]
+    background: Annotated[str, _about(Q, "TEXT", "What every seat should know.")]
+    context: Annotated[str, _about(Q, "TEXT", "The same as --background.")]
+    context_file: Annotated[str, _about(Q, "FILE", "More background, from a file; - is standard input.")]
+    codebase: Annotated[str | list[str], _about(Q, "PATH", "A folder or file that the seats may read. Repeatable.")]
+    spec: Annotated[str, _about(Q, "DIR", "Take the question, seats and models from a spec directory.")]
+    session: Annotated[str, _about(Q, "FILE", "Take them from a JSON session file. Implies brainstorm.")]
+    cwd: Annotated[str, _about(Q, "DIR", "The folder that a session file's paths are relative to.")]
+
+    agents: Annotated[str | list[str], _about(S, "A,B", "Seat or persona names. Default: three viewpoints.")]
+    stances: Annotated[str | dict[str, str], _about(S, "JSON", 'Starting positions: {"a": "for C", "b": "for Rust"}.')]
+    models: Annotated[str | dict[str, str], _about(S, "MODELS", "[runtime:]model for all seats, or a=MODEL,b=MODEL.")]
+    runtime: Annotated[str, _about(S, "NAME", "pi, claude, codex, api, external or fake. Default: the first usable.")]
+    thinking: Annotated[Thinking, _about(S, "LEVEL", "off, minimal, low, medium, high, xhigh or max.")]
+    fallback: Annotated[bool, _about(S, "", "Let another runtime stand in for one that is missing.")]
+    result_writer: Annotated[str, _about(S, "SEAT", "Who drafts the result. Default: the last seat.")]
+    scenario: Annotated[str, _about(S, "NAME", "A ready-made table; see `meeting scenarios`. Implies chaired.")]
+    auto_select: Annotated[bool, _about(S, "", "Let a model pick up to five personas. Implies chaired.")]
+    agents_dir: Annotated[str, _about(S, "DIR", "Your own personas. Default: agents/.")]
+
+    format: Annotated[str, _about(F, "NAME", "meeting (default), chaired, brainstorm, workshop or review.")]
+    choices: Annotated[str | list[str], _about(F, "A,B,C", "meeting: each opening and vote names one of these.")]
+    vote_only: Annotated[bool, _about(F, "", "meeting, with --choices: stop after the openings.")]
+    max_rounds: Annotated[int, _about(F, "N", "chaired: the chair's most rounds. Default: 10.", ge=1, le=1000)]
+    deliverable_type: Annotated[
+        str, _about(F, "KIND", "workshop: methodology, artifact, outline_sample, review, mixed.")
+    ]
+    success_criteria: Annotated[str, _about(F, "TEXT", "workshop: what counts as success.")]
+    non_goals: Annotated[str, _about(F, "TEXT", "workshop: what is out of scope.")]
+    plan: Annotated[Literal["full", "light"], _about(F, "SIZE", "workshop: a full or a light plan.")]
+    import_state: Annotated[str, _about(F, "FILE", "workshop: start from an existing state.md.")]
+    mode: Annotated[Literal["central", "domain", "peer"], _about(F, "MODE", "review: central, domain or peer.")]
+    lead: Annotated[str, _about(F, "SEAT", "review: the seat that leads in domain mode.")]
+    yes: Annotated[bool, _about(F, "", "workshop, review: approve each gate in advance, on the record.")]
+
+    max_meeting: Annotated[int, _about(L, "N", "Messages a seat in the talk. Default: 4.", ge=1)]
+    max_rr: Annotated[int, _about(L, "N", "Rounds of drafting and voting. Default: 3.", ge=1)]
+    max_parallel: Annotated[int, _about(L, "N", "Requests at once. Default: one a seat.", ge=1)]
+    budget_tokens: Annotated[int, _about(L, "N", "End the talk in time to stay inside this many tokens.", ge=1)]
+    budget_usd: Annotated[float, _about(L, "USD", "The same, in dollars.", gt=0, le=1e9)]
+    timeout: Annotated[float, _about(L, "MINUTES", "The same, in running time.", gt=0, le=1e9)]
+    wake_timeout: Annotated[
+        float, _about(L, "SECONDS", "The longest that one reply may take. Default: 900.", gt=0, le=1e9)
+    ]
+
+    tools: Annotated[
+        Literal["none", "read", "full"], _about(P, "LEVEL", "none, read (default) or full: write and run.")
+    ]
+    extensions: Annotated[bool, _about(P, "", "Load your runtime's extensions, skills and MCP servers.")]
+    pure: Annotated[bool, _about(P, "", "Leave them unloaded. This is the default.")]
+
+    dir: Annotated[str, _about(O, "NAME|PATH", "./discussion-NAME, or a path. Default: named after the topic.")]
+    output_dir: Annotated[str, _about(O, "DIR", "Also save the result and the transcript here.")]
+    lang: Annotated[Literal["en", "zh"], _about(O, "en|zh", "The verdict's language. Default: the question's.")]
+
+
+def option_types() -> dict[str, Any]:
+    return get_type_hints(Options, include_extras=True)
+
+
+def flag(name: str) -> str:
+    return "--import" if name == "import_state" else "--" + name.replace("_", "-")
+
+
+def check_options(given: Mapping[str, Any], where: str = "") -> dict[str, Any]:
+    """Validate options, also when all arrive as text. None means not given."""
+    types, checked = option_types(), {}
+    for written, value in given.items():
+        name = written.strip().lower().removeprefix("--").replace("-", "_")
+        if name not in types:
+            raise UserError(f"{where}There is no option '{written}'.{suggest(name, types)}")
+        if value is None:
+            continue
+        kind = types[name].__origin__
+        words = kind.__args__ if getattr(kind, "__origin__", None) is Literal else ()
+        if isinstance(value, str) and (words or kind in (int, float, bool) or name in ("format", "runtime")):
+            import unicodedata
+
+            value = unicodedata.normalize("NFKC", value).strip().lower()
+        try:
+            checked[name] = msgspec.convert(_plain(value), types[name], strict=False)
+        except msgspec.ValidationError as error:
+            fix = f"Use one of: {', '.join(words)}" if words else str(error).replace(", got `str`", "")
+            raise UserError(f"{where}{flag(name)} cannot be {str(value)[:80]!r}. {fix}.") from None
+    return checked
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return str(value) if isinstance(value, PurePath) else value

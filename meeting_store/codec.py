@@ -1,0 +1,58 @@
+"""The stored format: the files of the setup commit, and a message as YAML front matter over Markdown."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from meeting_types import FORMAT_VERSION, Config, Message, Setup, UserError
+
+_ALWAYS = ("to", "type", "mode", "by", "seen_at", "summary", "in_reply_to", "time")
+_WHEN_SET = ("reason", "model", "usage", "truncated", "abridged", "data")
+
+
+def encode_setup(setup: Setup) -> dict[str, bytes]:
+    texts = {"question.md": setup.question, "background.md": setup.background}
+    texts |= {f"roles/{name}.md": role for name, role in setup.roles.items()}
+    protocol = msgspec.json.format(msgspec.json.encode(setup.config)) + b"\n"
+    return {"protocol.json": protocol, **{path: f"{text}\n".encode() for path, text in texts.items()}}
+
+
+def decode_setup(files: Mapping[str, str]) -> Setup:
+    protocol = msgspec.json.decode(files["protocol.json"], type=dict[str, Any])
+    if protocol["format_version"] != FORMAT_VERSION:
+        raise UserError(
+            f"This discussion has format_version {protocol['format_version']}, and this release reads "
+            f"format_version {FORMAT_VERSION}. Upgrade agents-meeting."
+        )
+    config = msgspec.convert(protocol, Config)
+    return Setup(
+        config=config,
+        question=files["question.md"].removesuffix("\n"),
+        background=files["background.md"].removesuffix("\n"),
+        roles={seat.name: files.get(f"roles/{seat.name}.md", "").removesuffix("\n") for seat in config.seats},
+    )
+
+
+def encode_message(message: Message) -> bytes:
+    fields = {"from": message.author, **{name: getattr(message, name) for name in _ALWAYS}}
+    fields |= {name: value for name in _WHEN_SET if (value := getattr(message, name))}
+    if message.files:
+        fields["files"] = sorted(message.files)
+    return b"---\n" + msgspec.yaml.encode(fields) + b"---\n" + message.body.encode() + b"\n"
+
+
+def decode_message(message_id: str, commit: str, files: Mapping[str, str], positions: Mapping[str, int]) -> Message:
+    """`files` are those that the commit changed, and `positions` the commits before it."""
+    front_matter, _, body = files[f"{message_id}.md"].removeprefix("---\n").partition("\n---\n")
+    fields = msgspec.yaml.decode(front_matter + "\n", type=dict[str, Any])
+    fields |= {
+        "author": fields["from"],
+        "id": message_id,
+        "index": len(positions),
+        "commit": commit,
+        "seen": positions[fields["seen_at"]],
+        "body": body.removesuffix("\n"),
+        "files": {path: files[path] for path in fields.get("files", ())},
+    }
+    return msgspec.convert(fields, Message)

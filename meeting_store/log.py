@@ -1,0 +1,150 @@
+"""The log in git: the setup commit, then one commit for each message."""
+
+import asyncio
+import time
+from collections import Counter
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock
+
+from meeting_core import stamp
+from meeting_store.codec import decode_message, decode_setup, encode_message, encode_setup
+from meeting_store.files import fsync
+from meeting_store.git import POLL_SECONDS, git, init_repository, read_tip
+from meeting_store.history import Commit, read_commits
+from meeting_store.objects import ObjectStore, Tree
+from meeting_types import ENGINE, Message, Post, Setup, UserError
+
+SUBJECT = "discuss: "
+
+
+class Damaged(UserError):
+    def __init__(self, commit: Commit) -> None:
+        super().__init__(
+            f"The commit {commit.sha[:12]} ({commit.subject}) is not one of a discussion's. "
+            "`meeting verify` checks the log; moving `main` back to before that commit repairs it."
+        )
+
+
+class History:
+    """Commits read as a setup and messages."""
+
+    def __init__(self, first: Commit) -> None:
+        try:
+            self.setup = decode_setup(first.files)
+        except (KeyError, msgspec.MsgspecError):
+            raise Damaged(first) from None
+        self.messages: list[Message] = []
+        self.commits = [first.sha]
+        self._positions = {first.sha: 0}
+        self.written = Counter[str]()
+
+    def read(self, commit: Commit) -> Message:
+        try:
+            message = decode_message(commit.subject.removeprefix(SUBJECT), commit.sha, commit.files, self._positions)
+        except (KeyError, TypeError, msgspec.MsgspecError):
+            raise Damaged(commit) from None
+        return self._add(message)
+
+    def _add(self, message: Message) -> Message:
+        self.messages.append(message)
+        self.commits.append(message.commit)
+        self._positions[message.commit] = message.index
+        self.written[message.author] += 1
+        return message
+
+
+class GitLog(History):
+    """A discussion's log, open for reading and appending. After a failed append, open it again."""
+
+    def __init__(self, repository: Path, lock: Path) -> None:
+        self.repository = repository
+        self.lock = FileLock(lock, poll_interval=0.002)
+        self._store = ObjectStore(repository)
+        self._tree = Tree()
+        first, *rest = self._load(read_tip(repository))
+        super().__init__(first)
+        for commit in rest:
+            self.read(commit)
+
+    def refresh(self) -> None:
+        if (tip := read_tip(self.repository)) != self.commits[-1]:
+            commits = self._load(f"{self.commits[-1]}..{tip}")
+            if not commits or commits[0].parents != self.commits[-1:]:
+                raise UserError(f"The history of {self.repository} was rewritten while it was open.")
+            for commit in commits:
+                self.read(commit)
+
+    def append(self, post: Post, on: int | None = None) -> Message | None:
+        with self.lock:
+            self.refresh()
+            if on is not None and on != len(self.messages):
+                return None
+            number, index = self.written[post.author] + 1, len(self.commits)
+            message = stamp(post, number=number, index=index, seen_at=self.commits[post.seen], time=time.time())
+            files = {path: text.encode() for path, text in post.files.items()}
+            files[f"{message.id}.md"] = encode_message(message)
+            sha = self._store.commit(
+                self._tree, files, self.commits[-1], post.author, SUBJECT + message.id, message.time
+            )
+            return self._add(msgspec.structs.replace(message, commit=sha))
+
+    async def changed(self) -> None:
+        while read_tip(self.repository) == self.commits[-1]:
+            await asyncio.sleep(POLL_SECONDS)
+
+    def heal(self) -> None:
+        """Clear what a killed writer left behind. No commit refers to any of it."""
+        repository = self.repository
+        with self.lock:
+            for pattern in ("*.lock", "refs/heads/*.lock", ".*.tmp", "objects/obj*", "objects/pack/*tmp*"):
+                for leftover in repository.glob(pattern):
+                    leftover.unlink(missing_ok=True)
+            # A power cut can leave an object's name without its content, and gitdb would keep that file.
+            for loose in repository.glob("objects/??/*"):
+                if not loose.stat().st_size:
+                    loose.unlink()
+            (repository / "refs/heads").mkdir(parents=True, exist_ok=True)
+
+    def pack(self) -> None:
+        # Under the lock, because git removes the emptied object folders that a writer may be about to use.
+        with self.lock:
+            git("--git-dir=.", "repack", "-adqn", "--threads=1", "--no-write-bitmap-index", cwd=self.repository)
+
+    def _load(self, revisions: str) -> list[Commit]:
+        commits = read_commits(self.repository, revisions)
+        for commit in commits:
+            for change in commit.changes:
+                if change.status != "D":
+                    self._tree.add(change.path, bytes.fromhex(change.blob))
+        return commits
+
+
+def begin_log(repository: Path, setup: Setup) -> None:
+    _init_durably(repository)
+    ObjectStore(repository).commit(Tree(), encode_setup(setup), None, ENGINE, f"{SUBJECT}setup", setup.config.created)
+
+
+def copy_log(source: Path, commit: str, repository: Path) -> None:
+    """Make a repository that holds this commit and its ancestors, and no later object."""
+    _init_durably(repository)
+    pack = git("--git-dir=.", "pack-objects", "--revs", "--stdout", "-q", cwd=source, stdin=f"{commit}\n".encode())
+    git("--git-dir=.", "index-pack", "--stdin", cwd=repository, stdin=pack)
+    ObjectStore(repository).move_main(commit)
+
+
+def bundle(repository: Path) -> bytes:
+    return git("--git-dir=.", "bundle", "create", "-q", "-", "HEAD", "main", cwd=repository)
+
+
+def fetch_log(source: Path, repository: Path) -> None:
+    """Make a repository from the `main` of a bundle, a clone or another repository."""
+    _init_durably(repository)
+    git("--git-dir=.", "fetch", "-q", "--no-auto-gc", "--no-write-fetch-head", source, "main:main", cwd=repository)
+
+
+def _init_durably(repository: Path) -> None:
+    init_repository(repository)
+    for name in ("HEAD", "config", "refs", "."):
+        fsync(repository / name)

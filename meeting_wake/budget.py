@@ -1,0 +1,56 @@
+"""Whether a wake fits in the budget, beside the wakes in flight and a closing round.
+
+A seat's next wake is forecast from its last: it reads all of that again, and whatever has been or is being written
+since. The forecast leans high, because an overrun is worse than one turn too few.
+"""
+
+from collections.abc import Sequence
+from math import ceil
+
+from meeting_core import State
+from meeting_types import Usage, Wake
+
+PROMPT_TOKENS = 300
+#: A draft is taken to be this many messages long.
+DRAFT_LENGTH = 2
+
+
+def exceeded_budget(state: State, wake: Wake, now: float) -> str | None:
+    """The option, as a reason code, whose budget has no room for this wake."""
+    config = state.config
+    if not wake.optional or not (config.budget_tokens or config.budget_usd or config.timeout):
+        return None
+    known = [replies[-1].usage for seat in state.seats if (replies := state.replies(seat)) and replies[-1].usage]
+    if not known:
+        return None
+    largest = max(known, key=lambda usage: usage.tokens)
+    talk = [*state.busy, wake.seat] if wake.optional == "talk" else []
+    length = max(usage.output_tokens for usage in known)
+    pending, draft = len(talk) * length, DRAFT_LENGTH * length
+    votes = [_forecast(state, seat, largest, pending + draft, length) for seat in state.seats]
+    wakes = [_forecast(state, seat, largest, 0, length) for seat in talk]
+    wakes += [max(votes, key=lambda usage: usage.tokens), *votes]
+    total = sum(wakes, state.total_usage)
+    if config.budget_tokens and total.tokens > config.budget_tokens:
+        return "budget-tokens"
+    if config.budget_usd and _cost([*wakes, *state.usage.values()]) > config.budget_usd:
+        return "budget-usd"
+    abreast = config.max_parallel or len(votes)
+    steps = ceil(len(talk) / abreast) + DRAFT_LENGTH + ceil(len(votes) / abreast)
+    elapsed = state.seconds_running + max(now - state.last_time, 0)
+    if config.timeout and elapsed + steps * max(usage.seconds for usage in known) > config.timeout * 60:
+        return "timeout"
+    return None
+
+
+def _forecast(state: State, seat: str, otherwise: Usage, coming_tokens: int, output_tokens: int) -> Usage:
+    replies = state.replies(seat)
+    last = (replies[-1].usage if replies else None) or otherwise
+    unread = sum(message.usage.output_tokens for message in state.messages[state.read_point(seat) :] if message.usage)
+    input_tokens = last.input_tokens + unread + coming_tokens + PROMPT_TOKENS
+    cost = (last.cost_usd or 0) * (input_tokens + output_tokens) / max(last.tokens, 1)
+    return Usage(input_tokens=input_tokens, output_tokens=output_tokens, cost_usd=cost)
+
+
+def _cost(parts: Sequence[Usage]) -> float:
+    return sum(part.cost_usd or 0 for part in parts)
