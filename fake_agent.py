@@ -35,7 +35,7 @@ def scripted_reply(wake: Wake, random: Random) -> str:
     """A valid reply to any wake of any format."""
     if wake.sample:
         return wake.sample(random)
-    text = f"{random.choice(_SUBJECTS)} {random.choice(_CLAIMS)}.\n\nThis is a scripted {wake.type}."
+    text = f"{random.choice(_SUBJECTS)} {random.choice(_CLAIMS)}.\n\nThis is a scripted reply."
     endings = {f"\n\n[[{marker.name}]]": _MARKER_WEIGHTS.get(marker.name, 1) for marker in wake.markers}
     if wake.type not in ("unmarked", "abstain"):
         endings[""] = 6
@@ -78,7 +78,7 @@ class FakeSeat:
 def probe(seat: Seat, config: Config, environment: Mapping[str, str]) -> Probe:
     if not _MODEL.fullmatch(seat.model or ""):
         return Probe(problem=f"'{seat.model}' is no scripted model", fix="Write fake:SEED or fake:SEED@SECONDS.")
-    return Probe(model="scripted", billing="nothing: it is scripted")
+    return Probe(model=seat.model or "0", billing="nothing: it is scripted")
 
 
 def connect(desk: Desk) -> FakeSeat:

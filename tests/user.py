@@ -1,0 +1,111 @@
+"""Drives the real command line in a scratch folder, with a cleared environment."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import agent_tools
+import psutil
+
+from meeting_api import Discussion
+
+ROOT = Path(__file__).parents[1]
+
+
+def until(condition, seconds=60):
+    """Wait for something that must happen. The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return value
+
+
+def seat_of(request):
+    return re.search(r"You are `([^`]+)`", request.system)[1]
+
+
+def kind_of(request):
+    """Which of the meeting format's turns a mock request is."""
+    instruction = request.prompt.rpartition("# Your turn")[2]
+    last_line = instruction.strip().rpartition("\n")[2]
+    if "[[pass" in last_line or "[[freeze]]" in last_line:
+        return "vote" if "[[pass" in last_line else "turn"
+    return "opening" if "Give your opening" in instruction else "draft"
+
+
+class User:
+    def __init__(self, root):
+        self.root = root
+        self.cwd = root / "my work"
+        self.cwd.mkdir()
+        self.home = root / "home"
+        self.env = agent_tools.environment(root)
+
+    def install(self, server, *tools):
+        self.env |= agent_tools.environment(self.root, server.url, tools)
+
+    def run(self, *command, code=0, input="", env=None):
+        """Run any program. A traceback is always a fault; `code=None` accepts any exit status."""
+        done = subprocess.run(
+            [str(part) for part in command],
+            cwd=self.cwd,
+            env=self.env | (env or {}),
+            input=input,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert code in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+        return done
+
+    def meeting(self, *arguments, **settings):
+        return self.run("meeting", *arguments, **settings)
+
+    def script(self, *arguments, **settings):
+        return self.run(sys.executable, ROOT / "start_discussion.py", *arguments, **settings)
+
+    def spawn(self, *command, **settings):
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen([str(part) for part in command], cwd=self.cwd, env=self.env, **pipes | settings)
+
+    def json(self, *arguments, **settings):
+        return json.loads(self.meeting(*arguments, "--json", **settings).stdout)
+
+    def git(self, repository, *arguments):
+        identity = ("-c", "user.name=t", "-c", "user.email=t@example.invalid", "-c", "core.quotePath=false")
+        return self.run("git", "-C", repository, *identity, *arguments).stdout
+
+    def write(self, name, content):
+        path = self.cwd / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def open(self, name="d"):
+        """The discussion made with `--dir NAME`, for reading. Whatever starts an engine goes through `meeting`."""
+        return Discussion(self.cwd / f"discussion-{name}")
+
+    def processes(self):
+        """Every live process that this user started, known by the scratch HOME in its environment."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.pid != os.getpid() and process.environ().get("HOME") == str(self.home):
+                    found.append(process)
+        return found
+
+    def settle(self):
+        """Wait until no process of theirs is left."""
+        until(lambda: not self.processes())
+
+    def leave(self):
+        for process in self.processes():
+            with suppress(psutil.Error):
+                process.kill()
