@@ -30,6 +30,7 @@ _TOOL_FEATURES = (
     "browser_use",
     "computer_use",
     "sleep_tool",
+    "code_mode_host",  # newer models are offered a script runner in any case; this makes it refuse
 )
 _NO_RETRIES = {"request_max_retries": 0, "stream_max_retries": 0}
 
@@ -107,6 +108,8 @@ class Codex(ToolRuntime):
         ]
         # --disable would refuse a feature that this version lacks.
         overrides = [f"features.{name}=false" for name in off]
+        # Newer models get sub-agents whatever the feature says.
+        overrides.append("agents.enabled=false")
         if not self.desk.extensions:
             overrides.append("skills.bundled.enabled=false")
         return ["app-server", *(word for override in overrides for word in ("-c", override))]
@@ -212,11 +215,8 @@ def _item(role: str, content: str) -> Event:
 def _failure(error: Event, usage: Usage) -> Failure:
     # The kind says more than the message: for HTTP 500, that speaks only of high demand.
     kind = error.get("codexErrorInfo")
-    parts = (
-        error["message"],
-        error.get("additionalDetails"),
-        isinstance(kind, str) and kind != "other" and f"[{kind}]",
-    )
+    label = f"[{kind}]" if isinstance(kind, str) and kind != "other" else None
+    parts = (error["message"], error.get("additionalDetails"), label)
     return classify(" ".join(filter(None, parts)), usage=usage)
 
 

@@ -15,6 +15,7 @@ from meeting_types import Config, Desk, Failure, Probe, Reply, Seat, Usage
 _TOOLS = {"none": ["--no-tools"], "read": ["--tools", "read,ls,grep,find"], "full": []}
 _PURE = ["--no-extensions", "--no-mcp", "--no-skills", "--no-prompt-templates", "--no-context-files"]
 _DIALOGS = ("select", "confirm", "input", "editor")
+_WINDOW_MARGIN = 4096  # tokens that pi keeps free
 
 # Where pi looks for a provider's key, beside PROVIDER_API_KEY. With no model named, these are the providers tried.
 _KEY_VARIABLES = {
@@ -152,7 +153,7 @@ class Pi(ToolRuntime):
         truncated = last.get("stopReason") == "length"
         if truncated and last["usage"]["output"] < self._model["maxTokens"]:
             # pi lowers the output limit to what is left of the window, and drops such a reply from its history.
-            if last["usage"]["totalTokens"] + self._model["maxTokens"] > self._model["contextWindow"]:
+            if last["usage"]["totalTokens"] + self._model["maxTokens"] + _WINDOW_MARGIN > self._model["contextWindow"]:
                 raise Failure("overflow", "The context window left no room for the reply.", usage=usage)
             child.kill()
         return Reply(

@@ -96,7 +96,7 @@ module.exports = function (pi) {
     }
   });
 
-  // These replace pi's own, which need rg and fd, look inside .git, and obey the discussion's .gitignore of `*`.
+  // These replace pi's own, which need rg and fd, and look inside .git.
   const glob = { type: "string", description: "Glob such as *.py or **/tests/*.py" };
   pi.registerTool(searchTool(find, "List the files whose names match a glob.", { pattern: glob }));
   pi.registerTool(

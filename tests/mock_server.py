@@ -41,6 +41,7 @@ class Request:
     messages: list[tuple[str, str]]
     tools: list[str]
     body: dict
+    headers: dict
 
     @property
     def prompt(self):
@@ -60,7 +61,7 @@ class Answer:
     hang: bool = False  # send some text, then stall until the server closes
     truncated: bool = False  # the output limit was hit
     overflow: bool = False
-    tool: tuple[str, dict] | None = None
+    tool: tuple[str, dict | str] | None = None  # a name and its arguments; text is for a Responses custom tool
     input_tokens: int = 1000
     cached_tokens: int = 200
     output_tokens: int = 50
@@ -99,6 +100,7 @@ def normalise(dialect, headers, body):
         messages=messages,
         tools=[tool.get("function", tool).get("name") or tool["type"] for tool in tools],
         body=body,
+        headers=dict(headers),
     )
 
 
@@ -161,7 +163,11 @@ def responses(request, answer, serial):
     item = {"id": place["item_id"], "status": "completed"}
     if answer.tool:
         name, arguments = answer.tool
-        item |= {"type": "function_call", "call_id": f"call_{serial}", "name": name, "arguments": json.dumps(arguments)}
+        item |= {"call_id": f"call_{serial}", "name": name}
+        if isinstance(arguments, str):
+            item |= {"type": "custom_tool_call", "input": arguments}
+        else:
+            item |= {"type": "function_call", "arguments": json.dumps(arguments)}
         opening = [place | {"type": "response.output_item.added", "item": item}]
     else:
         part = {"type": "output_text", "text": answer.text, "annotations": []}
