@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from meeting_runtimes.api_dialects import DIALECTS, Json
+from meeting_runtimes.background import in_background
 from meeting_runtimes.conversation import Transcript
 from meeting_runtimes.endpoints import Endpoint, Unusable, resolve
 from meeting_runtimes.errors import classify
@@ -142,11 +143,9 @@ class Api:
 
     def _client(self, endpoint: Endpoint) -> asyncio.Future[Client]:
         if not self._lease:
-            loop = asyncio.get_running_loop()
-            self._lease = (loop, endpoint.api, endpoint.url, endpoint.key)
+            self._lease = (asyncio.get_running_loop(), endpoint.api, endpoint.url, endpoint.key)
             if self._lease not in _leases:
-                # In a thread, as importing an SDK takes up to seconds and other seats have work to do.
-                _leases[self._lease] = Lease(loop.run_in_executor(None, Client, endpoint))
+                _leases[self._lease] = Lease(in_background(lambda: Client(endpoint)))
             _leases[self._lease].seats += 1
         return _leases[self._lease].client
 

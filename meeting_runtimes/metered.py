@@ -1,9 +1,8 @@
 """What every adapter's output goes through: pricing and redaction."""
 
-import asyncio
-
 from msgspec.structs import replace
 
+from meeting_runtimes.background import in_background
 from meeting_runtimes.prices import PriceList, load_library
 from meeting_runtimes.redaction import Redactor
 from meeting_setup.settings import load_settings
@@ -37,7 +36,7 @@ class Metered:
         if self._wants_library:
             self._wants_library = False
             # Load it while the model thinks.
-            asyncio.get_running_loop().run_in_executor(None, load_library)
+            in_background(load_library)
         try:
             reply = await self._adapter.ask(prompt)
         except Failure as failure:

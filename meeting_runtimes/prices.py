@@ -1,6 +1,7 @@
 """What tokens cost, when the runtime does not say: by the user's config file, else by genai-prices."""
 
 from collections.abc import Mapping
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -48,7 +49,13 @@ class PriceList(Struct, frozen=True):
             uncached = (usage.input_tokens - usage.cached_tokens) * price.input
             cached = usage.cached_tokens * (price.input if price.cached is None else price.cached)
             return (uncached + cached + usage.output_tokens * price.output) / 1e6
-        return _list_price(provider, name, usage) if name else None
+        return _list_price(provider, name, usage) if name and _is_listed(provider, name) else None
+
+
+@cache
+def _is_listed(provider: str, model: str) -> bool:
+    """The library remembers a model that it found, but searches afresh for one that it did not."""
+    return _list_price(provider, model, Usage(input_tokens=1)) is not None
 
 
 def _list_price(provider: str, model: str, usage: Usage) -> float | None:
