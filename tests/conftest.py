@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from mock_server import MockServer
 from user import User
@@ -16,3 +18,23 @@ def user(tmp_path):
     person = User(tmp_path)
     yield person
     person.leave()
+
+
+@pytest.fixture
+def api(user, server):
+    """A person whose default runtime is a plain API on the mock server."""
+    user.install(server, "openai")
+    user.env |= {"LLM_PROVIDER": "openai", "LLM_MODEL": "m1"}
+    return user
+
+
+@pytest.fixture
+def here(user, monkeypatch):
+    """The same person inside this process, for the Python API."""
+    for name in list(os.environ):
+        if not name.startswith("PYTEST"):
+            monkeypatch.delenv(name)
+    for name, value in user.env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(user.cwd)
+    return user

@@ -1,0 +1,151 @@
+"""A person's messages, forks, outside seats, budgets and choices."""
+
+import json
+import threading
+
+import pytest
+from mock_server import Answer
+from user import kind_of, seat_of, until
+
+TWO = ("Q?", "--dir", "d", "--agents", "a,b")
+
+
+def test_say_reopens_a_finished_discussion_in_the_same_conversations(api, server):
+    server.respond = lambda r: f"Draft {len(r.messages)}" if kind_of(r) == "draft" else None
+    api.meeting("run", *TWO, "--max-meeting", 1)
+    first, asked = api.open().result(), len(server.requests)
+    api.meeting("say", "d", "-", input="- 预算减半\r\n")
+    status = api.json("wait", "d")
+
+    assert api.open().message("human/0001").body == "- 预算减半"
+    assert (api.open().path / "result.md").read_text() not in (first, "")
+    assert api.meeting("show", "d", "engine/0001").stdout == first
+    assert [kind_of(request) for request in server.requests[asked:]] == ["turn", "turn", "draft", "vote", "vote"]
+    assert all("预算减半" in str(r.messages) and len(r.messages) > 1 for r in server.requests[asked:])
+    assert status["usage"]["output_tokens"] == 50 * len(server.requests)
+    api.meeting("verify", "d")
+
+
+def test_a_running_engine_hears_a_person_during_the_vote(api, server):
+    spoken = threading.Event()
+    server.respond = lambda r: None if (seat_of(r), kind_of(r)) != ("b", "vote") or spoken.wait(60) else ""
+    api.meeting("start", *TWO, "--max-meeting", 1)
+    until(lambda: api.open().state().last("pass"))
+    api.meeting("say", "d", "Wait!")
+    until(lambda: any("Wait!" in request.prompt for request in server.requests))
+    spoken.set()
+    api.meeting("wait", "d")
+    state = api.open().state()
+    assert len(state.find("concluded")) == 1
+    assert state.last("draft").seen > state.epoch
+    api.meeting("verify", "d")
+
+
+def test_on_a_stopped_discussion_say_and_wrap_up_wait_for_resume(user):
+    user.script("--dir", "d", "--topic", "Q?", "--runtime", "fake")
+    assert "meeting resume d" in user.meeting("say", "d", "Mind the cost.").stderr
+    user.meeting("wrap-up", "d")
+    assert user.open().status().state == "stopped"
+    user.meeting("resume", "d")
+    user.meeting("wait", "d")
+    assert "A person ended the talk early" in user.open().result()
+    assert len(user.open().state().replies("a", "meeting")) == 1
+    assert "already done" in user.meeting("wrap-up", "d", code=2).stderr
+
+
+def test_interactive_asks_until_the_answer_is_empty_and_watch_replays_it(user):
+    done = user.meeting("run", *TWO, "--runtime", "fake", "--interactive", "--output-dir", "out", input="And cost?\n\n")
+    assert done.stdout.count("# Verdict") == 2
+    assert user.open().result() in [path.read_text() for path in (user.cwd / "out").iterdir()]
+    events = [json.loads(line) for line in user.meeting("watch", "d", "--json").stdout.splitlines()]
+    assert [event["message"]["id"] for event in events[:-1]] == [message.id for message in user.open().messages()]
+    assert events[-1]["status"]["state"] == "done"
+    assert "    And cost?" in user.meeting("watch", "d").stdout
+
+
+def test_a_fork_shares_the_past_pays_nothing_for_it_and_knows_nothing_later(api, server):
+    server.respond = lambda r: {"opening": "Early.", "turn": "LATER", "draft": "LATER"}.get(kind_of(r))
+    api.meeting("run", *TWO, "--max-meeting", 2)
+    parent = api.open().messages()
+    server.requests.clear()
+    server.respond = lambda request: None
+    api.meeting("fork", "d", "--at", parent[1].id, "--dir", "f", "--say", "What if?")
+    api.meeting("wait", "f")
+    api.settle()
+
+    assert api.open("f").messages()[:2] == parent[:2]
+    assert api.open().messages() == parent
+    assert "opening" not in {kind_of(request) for request in server.requests}
+    assert all("Early." in str(r.messages) and "LATER" not in str(r.messages) for r in server.requests)
+    assert "LATER" not in api.git("discussion-f/repo.git", "cat-file", "--batch-all-objects", "--batch")
+    assert f"fork of discussion-d; they parted after [{parent[1].id}]" in api.open("f").result()
+    api.meeting("cleanup", "d")
+    api.meeting("verify", "f")
+    assert "no message 'a/99'" in api.meeting("fork", "f", "--at", "a/99", code=2).stderr
+
+
+def test_the_vote_of_a_replaced_model_does_not_count(api, server):
+    server.respond = lambda request: "Not I.\n[[dissent]]" if request.model == "m2" else None
+    assert api.json("run", *TWO, "--max-meeting", 1)["outcome"] == "consensus"
+    server.requests.clear()
+    api.meeting("fork", "d", "--dir", "f", "--models", "a=openai/m2")
+    assert api.json("wait", "f")["outcome"] == "split"
+    assert [(seat_of(request), kind_of(request)) for request in server.requests] == [("a", "vote")]
+    assert [message.body for message in api.open("f").verdict().dissents] == ["Not I."]
+    api.meeting("verify", "f")
+
+
+def test_an_outside_seat_plays_by_the_same_rules(user):
+    user.meeting("start", *TWO, "--models", "a=external,b=fake:demo", "--max-meeting", 1, "--max-rr", 1)
+    assert "taken by a model" in user.meeting("inbox", "d", "b", code=2).stderr
+    assert "Give your opening" in user.meeting("inbox", "d", "a", "--wait").stdout
+    assert user.meeting("post", "d", "a", "Mine.\n[[pass]]").stdout == "a/0001 message\n"
+    assert "[[dissent]]" in user.meeting("inbox", "d", "a", "--wait").stdout.splitlines()[-1]
+    assert user.json("post", "d", "a", "Hmm.")["type"] == "unmarked"
+    user.meeting("inbox", "d", "a", "--wait")
+    user.meeting("post", "d", "a", "-", input="No.\n[[dissent]]\n")
+    user.meeting("inbox", "d", "a", "--wait", code=1)
+    assert user.json("status", "d")["outcome"] == "split"
+    user.meeting("post", "d", "a", "Late.", code=2)
+
+
+@pytest.mark.parametrize(("option", "limit"), [("--budget-tokens", 40_000), ("--budget-usd", 0.1)])
+def test_a_budget_ends_the_talk_in_time_for_the_closing_round(api, server, option, limit):
+    def respond(request):
+        text = "word " * 160 if kind_of(request) != "vote" else None
+        size = len(request.system) + sum(len(text) for _, text in request.messages)
+        return Answer(text, input_tokens=size // 4, cached_tokens=0, output_tokens=200)
+
+    server.respond = respond
+    status = api.json("run", "Q?", "--dir", "d", "--models", "openai/gpt-4o", "--max-meeting", 50, option, limit)
+    usage = status["usage"]
+    spent = usage["input_tokens"] + usage["output_tokens"] if option == "--budget-tokens" else usage["cost_usd"]
+    assert limit / 2 < spent <= limit
+    assert status["outcome"] == "consensus"
+    assert f"The budget ({option}" in api.open().result()
+    assert "overrun" not in api.open().result()
+    api.meeting("verify", "d")
+
+
+def test_a_spent_budget_allows_no_further_round_and_the_overrun_is_stated(api, server):
+    server.respond = lambda request: "Change it.\n[[object]]" if kind_of(request) == "vote" else None
+    result = api.meeting("run", *TWO, "--budget-tokens", 100, "--timeout", 0.0001).stdout
+    assert len(server.requests) == 5
+    assert result.startswith("# Verdict: `split`")
+    assert "overrun by 5150 tokens" in result
+    assert "minutes" in result
+    api.meeting("verify", "d")
+
+
+def test_choices_show_who_moved_and_a_tie_is_a_tie(api, server):
+    answers = {("a", "opening"): "[[choose a]]", ("b", "opening"): "B it is.\n[[choose B]]"}
+    server.respond = lambda r: "[[pass B]]" if kind_of(r) == "vote" else answers.get((seat_of(r), kind_of(r)))
+    assert "| **Majority** | a tie | B |" in api.meeting("run", *TWO, "--choices", "A，B", "--max-meeting", 1).stdout
+    tally = api.open().verdict().data["choices"]
+    assert (tally["blind"], tally["blind_majority"], tally["moved"]) == ({"a": "A", "b": "B"}, None, ["a"])
+
+    server.requests.clear()
+    assert api.json("run", "Q?", "--dir", "p", "--choices", "A,B", "--vote-only")["outcome"] == "poll"
+    assert len(server.requests) == 3
+    assert not any("Your role" in request.system for request in server.requests)
+    api.meeting("verify", "p")
