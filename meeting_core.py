@@ -126,6 +126,10 @@ class State:
         lists = [self._by_type.get((kind, author), []) for kind in types]
         return sorted((m for found in lists for m in found[bisect_right(found, after, key=_INDEX) :]), key=_INDEX)
 
+    def count(self, *types: str, after: int = 0) -> int:
+        lists = [self._by_type.get((kind, None), []) for kind in types]
+        return sum(len(found) - bisect_right(found, after, key=_INDEX) for found in lists)
+
     def last(self, *types: str, author: str | None = None, after: int = 0) -> Message | None:
         newest = None
         for kind in types:

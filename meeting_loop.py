@@ -18,6 +18,7 @@ import psutil
 from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
+from meeting_core import State
 from meeting_engine import Engine
 from meeting_formats import load_format
 from meeting_fs import Directory, EngineRecord
@@ -39,7 +40,7 @@ async def serve(
     *,
     limiter: AbstractAsyncContextManager[object] | None = None,
     shared: bool = True,
-    on_up: Callable[[], None] = lambda: None,
+    on_up: Callable[[State], None] = lambda state: None,
 ) -> None:
     """Run a discussion until it is done, stopped or waiting. Why it stopped is left in `engine.json`."""
     lock = FileLock(directory.engine_lock, timeout=0.5, poll_interval=0.002)
@@ -64,7 +65,7 @@ async def _drive(
     lock: FileLock,
     record: EngineRecord,
     limiter: AbstractAsyncContextManager[object],
-    on_up: Callable[[], None],
+    on_up: Callable[[State], None],
 ) -> None:
     log = directory.open_log()
     log.heal()
@@ -76,7 +77,7 @@ async def _drive(
         state.advance(log.messages)
         host.lay_out(state)
         host.journal.note(state.seats, f"the engine is up, pid {record.pid}")
-        on_up()
+        on_up(state)
         while lock.is_locked:
             end = await engine.run()
             reason = end.reason + host.errors(state) if isinstance(end, Stop) and end.reason else None
@@ -114,7 +115,7 @@ async def _main(directory: Directory) -> None:
         # A second signal must not interrupt the closing of the runtimes.
         asyncio.get_running_loop().add_signal_handler(number, lambda: task.cancelling() or task.cancel())
     try:
-        await serve(directory, shared=False, on_up=lambda: _report("up"))
+        await serve(directory, shared=False, on_up=lambda state: _report("up"))
     except BaseException as error:
         _report(explain(error))
         if not isinstance(error, asyncio.CancelledError | UserError):

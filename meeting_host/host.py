@@ -63,7 +63,7 @@ class Host:
         """After a result: bring the clones to the tip and pack the repository."""
         tip = self._log.commits[state.tip]
         for seat in state.seats.values():
-            if seat in self._laid_out and state.config.tools != "full" and not state.config.extensions:
+            if seat in self._laid_out and not state.config.unconfined:
                 show_commit(self._directory.clone(seat.name), tip)
             else:
                 lay_out(self._directory, state, seat, tip)

@@ -117,7 +117,7 @@ class HostedSeat:
             self._record(SessionRecord(session, self._position()))
 
     def _show(self, commit: str) -> None:
-        if self._state.config.tools == "full" or self._state.config.extensions:
+        if self._state.config.unconfined:
             lay_out(self._directory, self._state, self._seat, commit)
         elif commit != self._shown:
             show_commit(self._directory.clone(self._seat.name), commit)

@@ -9,10 +9,11 @@ from meeting_types import Seat
 
 
 class Brief(Struct, frozen=True, kw_only=True):
-    """`implies` are option values that apply unless the user gives others."""
+    """`implies` are option values that apply unless the user gives others. `notes` go into the verdict."""
 
     question: str = ""
     background: str = ""
     seats: tuple[Seat, ...] = ()
     roles: Mapping[str, str] = {}
     implies: Mapping[str, Any] = {}
+    notes: tuple[str, ...] = ()

@@ -109,6 +109,19 @@ def check_options(given: Mapping[str, Any], where: str = "") -> dict[str, Any]:
     return checked
 
 
+def check_saved(saved: Mapping[str, Any]) -> dict[str, Any]:
+    return check_options(saved, "In config.toml, [defaults]: ")
+
+
+def confined(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """The saved defaults, less those that would let a seat write or run anything."""
+    return {
+        name: value
+        for name, value in check_saved(saved).items()
+        if name != "extensions" and (name, value) != ("tools", "full")
+    }
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]

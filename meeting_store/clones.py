@@ -12,6 +12,7 @@ sparseCheckout = true
 logAllRefUpdates = false
 [remote "origin"]
 url = ../repo.git
+pushurl = /dev/null/only-the-engine-writes-the-log
 fetch = +refs/heads/*:refs/remotes/origin/*"""
 
 

@@ -47,8 +47,8 @@ class StoredSnapshot(Files):
         return {_name(path.relative_to(self._folder)): path for path in found}
 
 
-def choose_files(roots: Sequence[Path]) -> Files:
-    """The files to snapshot, each under its root's name."""
+def choose_files(roots: Sequence[Path], without: Sequence[Path] = ()) -> Files:
+    """The files to snapshot, each under its root's name. `without` are files and folders to leave out."""
     sources: dict[str, Path] = {}
     names: set[str] = set()
     size = 0
@@ -60,6 +60,8 @@ def choose_files(roots: Sequence[Path]) -> Files:
             name += "_"
         names.add(name.casefold())
         for path in _files_under(root):
+            if any(path.is_relative_to(hidden) for hidden in without):
+                continue
             size += path.stat().st_size
             if size > MAX_CODEBASE_BYTES:
                 raise UserError(

@@ -53,6 +53,11 @@ class Config(Struct, frozen=True, kw_only=True):
     options: Mapping[str, Any] = {}
     notes: tuple[str, ...] = ()
 
+    @property
+    def unconfined(self) -> bool:
+        """Whether a seat may be able to write or run something."""
+        return self.tools == "full" or self.extensions
+
 
 class Setup(Struct, frozen=True, kw_only=True):
     config: Config
