@@ -1,0 +1,99 @@
+"""The commands that show a discussion in a browser, or save it as one file."""
+
+import os
+import sys
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from meeting_api import Discussion, UserError
+from meeting_cli.common import discussion_argument, note, out
+
+_KINDS = {"html": "html", "htm": "html", "md": "md", "markdown": "md", "json": "json"}
+
+
+class Page:
+    """The page of the discussion at `path`, which need not exist yet; or, as a `listing`, of the folder at `path`."""
+
+    def __init__(self, path: Path, port: int, *, listing: bool = False) -> None:
+        if not (find_spec("starlette") and find_spec("uvicorn")):
+            raise UserError(
+                "The browser view needs the `web` extra. In the folder of agents-meeting, run: pip install '.[web]'\n"
+                "`meeting export` works without it."
+            )
+        from meeting_web.server import Server
+
+        self._server = Server(path if listing else path.parent, port)
+        self._name = None if listing else path.name
+
+    def open(self, *, browser: bool = True, to_stdout: bool = False) -> None:
+        """Serve in the background until the command ends."""
+        address = self._server.start(self._name)
+        click.get_current_context().call_on_close(self._server.close)
+        out(address) if to_stdout else note(f"The page: {address}")
+        # With no display, `webbrowser` would hand the terminal to a text browser.
+        if browser and (sys.platform == "darwin" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+            import threading
+            import webbrowser
+
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+    def linger(self) -> None:
+        if sys.stdin.isatty() and sys.stderr.isatty():
+            self.serve()
+
+    def serve(self) -> None:
+        with suppress(KeyboardInterrupt):
+            note("The page is served until you press Ctrl-C. That stops no discussion.")
+            self._server.wait()
+
+
+@click.command()
+@click.argument("where", metavar="[DIR]", default=".")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free one.")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def web(where: str, port: int, no_browser: bool) -> None:
+    """Follow and join discussions in a browser.
+
+    DIR is a discussion, or a folder of them. Default: this folder.
+    """
+    directory, folder = Discussion(where).directory, Path(where).expanduser().resolve()
+    if not directory.exists() and not folder.is_dir():
+        raise directory.missing()
+    page = Page(directory.path, port) if directory.exists() else Page(folder, port, listing=True)
+    page.open(browser=not no_browser, to_stdout=True)
+    page.serve()
+
+
+@click.command()
+@discussion_argument
+@click.option(
+    "--format", "kind", type=click.Choice(["html", "md", "markdown", "json"], case_sensitive=False),
+    help="Default: by the name of --output, or else html.",
+)  # fmt: skip
+@click.option("--output", "-o", metavar="FILE", help="A file, a folder, or - for standard output. Default: here.")
+@click.option("--force", is_flag=True, help="Replace a different file of that name.")
+def export(discussion: Discussion, kind: str | None, output: str | None, force: bool) -> None:
+    """Save it as one self-contained HTML, Markdown or JSON file."""
+    from meeting_store.files import replace_file, save_without_overwriting
+    from meeting_web.export import export
+
+    path = Path(output or ".").expanduser()
+    kind = _KINDS.get(kind or path.suffix[1:].lower(), "html")
+    text = export(discussion, kind)
+    if output == "-":
+        out(text.removesuffix("\n")) if sys.stdout.isatty() else click.echo(text.encode(), nl=False)
+        return
+    content, named = text.encode(), not (path.is_dir() or (output or "").endswith("/"))
+    path = path if named else path / f"{discussion.path.name}.{kind}"
+    if path.exists() and not path.is_file():
+        raise UserError(f"{path} is not an ordinary file. Name another --output, or - for standard output.")
+    if force and path.exists():
+        replace_file(path.resolve(), content)
+    elif named and path.exists() and path.read_bytes() != content:
+        raise UserError(f"{path} exists and differs. Name another --output, or add --force to replace it.")
+    else:
+        path = save_without_overwriting(path, content)
+    out(path.resolve())

@@ -1,0 +1,1 @@
+"""The browser view and the export. Only `server` needs the `web` extra."""

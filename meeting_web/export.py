@@ -1,0 +1,54 @@
+"""A discussion as one file to hand to someone else."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from meeting_api import Discussion, Message, Status
+from meeting_core import State
+from meeting_formats.base import transcript
+from meeting_text import fence_closer, render
+from meeting_types import Setup
+from meeting_web.view import View
+
+
+def export(discussion: Discussion, kind: str = "html") -> str:
+    """`kind` is `html`, `md` or `json`."""
+    state, status = _shareable(discussion)
+    if kind == "html":
+        return View(state, status, live=False).page()
+    result = state.files.get("result.md")
+    if kind == "md":
+        parts = [result, fence_closer(result), "---\n"] if result else []
+        if result and status.state != "done":
+            earlier = ("The discussion is not done, so this result may change.", "讨论尚未结束，此结论仍可能改变。")
+            parts.insert(0, f"> {earlier[state.config.lang == 'zh']}\n")
+        return "\n".join([*parts, render(transcript(state), state.config.lang), ""])
+    document = {"status": status, "setup": state.setup, "result": result, "messages": state.messages}
+    return msgspec.json.format(msgspec.json.encode(document)).decode() + "\n"
+
+
+def _shareable(discussion: Discussion) -> tuple[State, Status]:
+    """The log and the status without what belongs to this machine."""
+    state, status = discussion.state(), discussion.status()
+    setup = replace(state.setup, config=replace(state.config, output_dir=None, options={}))
+    # Why it stopped may quote a provider's error, which is for its owner alone.
+    reason = status.reason if status.state == "waiting" else None
+    status = replace(status, path=discussion.path.name, result=None, pid=None, reason=reason)
+    # A seat that reads files may quote them by their full paths.
+    names = {str(discussion.path): discussion.path.name, str(Path.home()): "~"}
+    paths = re.compile(rf"(?<![\w.~-])({'|'.join(re.escape(path) for path in names if path != '/')})(?![\w-])", re.A)
+
+    def hide(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: hide(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [hide(item) for item in value]
+        return paths.sub(lambda match: names[match[0]], value) if isinstance(value, str) else value
+
+    records = hide(msgspec.to_builtins((setup, state.messages, status)))
+    setup, messages, status = msgspec.convert(records, tuple[Setup, list[Message], Status])
+    return State(setup, messages), status

@@ -1,0 +1,141 @@
+// The server draws everything. This script switches panels, puts what arrives in its place and posts the forms.
+"use strict";
+
+const byId = (id) => document.getElementById(id);
+const all = (selector) => document.querySelectorAll(selector);
+const page = document.documentElement;
+let shown = Number(document.body.dataset.shown);
+let awaited = null; // The message in the address, while it has not arrived yet.
+
+function showPanel(panel) {
+  for (const other of all(".panel")) other.hidden = other !== panel;
+  for (const tab of all("nav a")) tab.ariaCurrent = tab.hash === `#${panel.id}` ? "page" : null;
+  byId("latest").hidden = panel.id !== "transcript";
+}
+
+function goToAddress() {
+  const id = decodeURIComponent(location.hash.slice(1)) || document.querySelector("main").dataset.first;
+  const target = byId(id);
+  awaited = target ? null : id;
+  showPanel(target?.closest(".panel") ?? byId("transcript"));
+  for (const card of all(".cited")) card.classList.remove("cited");
+  if (target?.matches("article")) {
+    target.classList.add("cited");
+    target.scrollIntoView();
+  }
+}
+
+function goToNewest() {
+  byId("cards").lastElementChild?.scrollIntoView();
+  scrollTo(0, page.scrollHeight);
+}
+
+function place([html, after]) {
+  const holder = document.createElement("template");
+  holder.innerHTML = html;
+  const card = holder.content.firstElementChild;
+  const old = byId(card.id);
+  // Of a message that is already here, only the list of its answers can change.
+  if (old) {
+    old.querySelector(".answered")?.remove();
+    old.append(...card.querySelectorAll(".answered"));
+  } else if (after) byId(after).after(card);
+  else byId("cards").prepend(card);
+}
+
+function apply(update) {
+  const atEnd = scrollY + innerHeight > page.scrollHeight - 80;
+  const reading = byId("transcript")?.hidden === false && atEnd && !location.hash.includes("/");
+  for (const [id, html] of Object.entries(update.regions ?? {})) {
+    // The first update repeats what the page came with, and must not undo a selection or what is being typed.
+    const region = byId(id);
+    const fresh = region.cloneNode();
+    fresh.innerHTML = html;
+    if (!fresh.isEqualNode(region)) region.replaceChildren(...fresh.childNodes);
+  }
+  update.cards?.forEach(place);
+  shown = update.shown ?? shown;
+  if (awaited && byId(awaited)) goToAddress();
+  else if (reading) scrollTo(0, page.scrollHeight);
+  tick();
+}
+
+const duration = (seconds) =>
+  seconds < 10
+    ? `${seconds.toFixed(1)} s`
+    : `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+
+function tick() {
+  const since = (instant) => Math.max(0.001, Date.now() / 1000 - instant);
+  if (!byId("offline").hidden) return;
+  for (const clock of all("[data-since]")) clock.textContent = duration(since(clock.dataset.since));
+  for (const timeline of all("[data-began]")) {
+    const seconds = since(timeline.dataset.began);
+    for (const lane of timeline.querySelectorAll("svg")) lane.setAttribute("viewBox", `0 0 ${seconds} 1`);
+    byId("span").textContent = duration(seconds);
+  }
+}
+
+// A browser keeps only six connections to one server, so a tab that is out of sight gives up its own.
+let stream, retry;
+function connect() {
+  stream?.close();
+  clearTimeout(retry);
+  if (document.hidden) return;
+  stream = new EventSource(`events?shown=${shown}`);
+  stream.onopen = () => (byId("offline").hidden = true);
+  stream.onmessage = (event) => apply(JSON.parse(event.data));
+  stream.onerror = () => {
+    stream.close();
+    byId("offline").hidden = false;
+    retry = setTimeout(connect, 2000);
+  };
+}
+
+async function submit(event) {
+  event.preventDefault();
+  const form = event.target;
+  const button = form.querySelector("button");
+  if (button.disabled) return;
+  button.disabled = true;
+  const body = JSON.stringify({ ...Object.fromEntries(new FormData(form)), shown });
+  const problem = await fetch(form.dataset.verb, { method: "POST", body }).then(
+    (answer) => (answer.ok ? "" : answer.text()),
+    () => byId("offline").textContent,
+  );
+  button.disabled = false;
+  byId("problem").textContent = problem;
+  byId("problem").hidden = !problem;
+  if (problem) return;
+  form.reset();
+  followNewest();
+}
+
+function followNewest() {
+  history.pushState(null, "", "#transcript");
+  goToAddress();
+  goToNewest();
+}
+
+if (byId("cards")) {
+  goToAddress();
+  addEventListener("hashchange", goToAddress);
+  byId("latest").onclick = followNewest;
+  document.querySelector("nav").addEventListener("click", (event) => {
+    if (!event.target.hash) return;
+    event.preventDefault();
+    history.pushState(null, "", event.target.hash);
+    goToAddress();
+    scrollTo(0, Math.min(scrollY, byId("overview").offsetTop + byId("overview").offsetHeight));
+  });
+}
+
+if ("shown" in document.body.dataset) {
+  connect();
+  setInterval(tick, 200);
+  document.addEventListener("visibilitychange", connect);
+  addEventListener("submit", submit);
+  addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form?.requestSubmit();
+  });
+}
