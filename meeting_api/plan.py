@@ -1,7 +1,7 @@
 """From options to a discussion on disk."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -14,9 +14,10 @@ from meeting_api.launch import refuse_inside_a_seat
 from meeting_fs import Directory
 from meeting_setup.options import Options
 from meeting_text import slug
-from meeting_types import Codebase, Probe, Setup, UserError, Wake
+from meeting_types import Codebase, Config, Probe, Setup, UserError, Wake
 
 if TYPE_CHECKING:
+    from meeting_setup.build import Built
     from meeting_store.snapshot import Files
 
 
@@ -51,19 +52,39 @@ class Plan:
             if isinstance(wake, Wake)
         }
 
+    def seated(self) -> "Plan":
+        """With `auto_select`, ask a model who should sit at the table. `create` does it if the caller has not."""
+        if not self.options.get("auto_select"):
+            return self
+        from meeting_api.personas import select
+        from meeting_setup.build import build
+
+        names, notes = select(self.setup, self.options.get("agents_dir"))
+        # The background is kept as it was read: it may have come from standard input.
+        kept = {name: value for name, value in self.options.items() if name not in ("auto_select", "context_file")}
+        setup, options = build({"agents": names or None}, kept)
+        config, probes = assign_here(setup.config, options.get("fallback", False))
+        planned = self.setup.config
+        config = replace(
+            config, codebase=planned.codebase, output_dir=planned.output_dir, notes=(*notes, *config.notes)
+        )
+        setup = replace(setup, config=config, background=self.setup.background)
+        return Plan(setup, probes, self.directory, self.snapshot, options)
+
     def create(self, *, clones: bool = True) -> Discussion:
         """Make the directory, whole or not at all, and start nothing. An engine makes missing `clones`."""
         from meeting_store.log import begin_log
 
+        setup = self.seated().setup
         with self.directory.creating() as staging:
             self.snapshot.copy_to(staging.codebase)
-            begin_log(staging.repository, self.setup)
+            begin_log(staging.repository, setup)
         if clones:
             from meeting_core import State
             from meeting_host.seats import lay_out
 
-            for seat in self.setup.config.seats:
-                lay_out(self.directory, State(self.setup), seat, self.directory.tip())
+            for seat in setup.config.seats:
+                lay_out(self.directory, State(setup), seat, self.directory.tip())
         return Discussion(self.directory.path)
 
     def start(self) -> Discussion:
@@ -77,7 +98,7 @@ class Plan:
 
 
 def prepare(topic: str | None = None, /, **options: Unpack[Options]) -> Plan:
-    """Check everything and create nothing. Bad input raises UserError."""
+    """Check everything, create nothing and ask no model. Bad input raises UserError."""
     from meeting_setup.settings import load_settings
 
     given = {**options} if topic is None else {**options, "topic": topic}
@@ -85,24 +106,44 @@ def prepare(topic: str | None = None, /, **options: Unpack[Options]) -> Plan:
 
 
 def _prepare(given: Mapping[str, Any], saved: Mapping[str, Any]) -> Plan:
-    from meeting_runtimes import assign
     from meeting_setup.build import build
-    from meeting_setup.typed import split_list
+
+    return plan_of(build(given, saved))
+
+
+def assign_here(config: Config, fallback: bool) -> tuple[Config, dict[str, Probe]]:
+    from meeting_runtimes import assign
+
+    return assign(config, os.environ, fallback)
+
+
+def choose_snapshot(paths: tuple[Path, ...], without: Sequence[Path] = ()) -> tuple["Files", Codebase | None]:
     from meeting_store.snapshot import choose_files
 
+    snapshot = choose_files(paths, without)
+    return snapshot, _describe(snapshot)
+
+
+def plan_of(
+    built: "Built",
+    assign: Callable[[Config, bool], tuple[Config, dict[str, Probe]]] = assign_here,
+    choose: Callable[[tuple[Path, ...]], tuple["Files", Codebase | None]] = choose_snapshot,
+) -> Plan:
+    """A batch passes its own `assign` and `choose`, to ask a worker for the runtimes and to list a codebase once."""
+    from meeting_setup.typed import split_list
+
     refuse_inside_a_seat()
-    setup, chosen = build(given, saved)
+    setup, chosen = built
     directory = Directory.named(chosen["dir"]) if "dir" in chosen else unused_directory(slug(setup.config.topic))
     directory.check_free()
-    config, probes = assign(setup.config, os.environ, chosen.get("fallback", False))
-    snapshot = choose_files([Path(path).expanduser() for path in split_list(chosen.get("codebase", ()), "\n")])
+    config, probes = assign(setup.config, chosen.get("fallback", False))
+    snapshot, codebase = choose(tuple(Path(path).expanduser() for path in split_list(chosen.get("codebase", ()), "\n")))
     if "output_dir" in chosen:
         # Relative, so that the log holds no path of this machine and a moved discussion saves beside itself.
         output = Path(chosen["output_dir"]).expanduser().resolve()
         check_writable_folder(output)
         config = replace(config, output_dir=os.path.relpath(output, directory.path))
-    config = replace(config, codebase=_describe(snapshot))
-    return Plan(replace(setup, config=config), probes, directory, snapshot, chosen)
+    return Plan(replace(setup, config=replace(config, codebase=codebase)), probes, directory, snapshot, chosen)
 
 
 def start(topic: str | None = None, /, **options: Unpack[Options]) -> Discussion:

@@ -1,6 +1,5 @@
 """Options in, one validated setup out. Nothing is created here."""
 
-import re
 import sys
 import time
 from collections.abc import Mapping
@@ -13,7 +12,9 @@ from msgspec.structs import replace
 from meeting_core import MAX_MESSAGES_A_SEAT, check_seat_names, require_seat
 from meeting_formats import BUILT_IN, BaseFormat, load_format
 from meeting_setup.brief import Brief
-from meeting_setup.options import F, check_options, flag, option_types
+from meeting_setup.language import language_of
+from meeting_setup.options import F, check_options, check_saved, flag, option_types
+from meeting_setup.session import read_session
 from meeting_setup.spec import read_spec
 from meeting_setup.table import default_table, named_table
 from meeting_setup.typed import by_seat, split_list, with_models
@@ -24,6 +25,7 @@ SEAT_SOURCES = ("agents", "scenario", "auto_select", "spec", "session")
 _EXCLUDES = {
     "spec": ("topic", "stances", "models", "background", "context", "questions"),
     "session": ("topic",),
+    "auto_select": ("stances", "lead"),
     "pure": ("extensions",),
 }
 _COPIED = (
@@ -41,15 +43,17 @@ class Built(NamedTuple):
 
 def build(given: Mapping[str, Any], saved: Mapping[str, Any]) -> Built:
     """An option's value is the one given, else what the source implies, else the saved default, else the format's."""
-    given, saved = check_options(given), check_options(saved, "In config.toml, [defaults]: ")
+    given, saved = check_options(given), check_saved(saved)
     _check_exclusions(given)
     if any(given.get(source) for source in SEAT_SOURCES):
         saved = {name: value for name, value in saved.items() if name not in SEAT_SOURCES}
     if given.get("pure"):
         saved.pop("extensions", None)
-    brief = read_spec(Path(given["spec"]).expanduser()) if "spec" in given else named_table(saved | given)
+    brief = _brief(given, saved)
     implied = {"format": "chaired"} if "max_rounds" in given else {}
     options = {**saved, **implied, **brief.implies, **given}
+    if "codebase" in given and "codebase" in brief.implies:
+        options["codebase"] = [*brief.implies["codebase"], *split_list(given["codebase"], "\n")]
     rules = load_format(options.get("format", "meeting"))
     options = {**rules.defaults, **options}
     _check_format_options(given, rules, options.get("format", "meeting"))
@@ -75,6 +79,7 @@ def build(given: Mapping[str, Any], saved: Mapping[str, Any]) -> Built:
         seats=seats,
         result_writer=writer and require_seat(writer, [seat.name for seat in seats], "--result-writer"),
         options=own,
+        notes=brief.notes,
         **{name: options[name] for name in _COPIED if name in options},
     )
     if config.max_meeting + 3 * config.max_rr + 2 > MAX_MESSAGES_A_SEAT:
@@ -86,10 +91,12 @@ def build(given: Mapping[str, Any], saved: Mapping[str, Any]) -> Built:
     return Built(setup, options)
 
 
-def language_of(text: str) -> Any:
-    """Chinese if the text is mostly so; technical Chinese is full of English words, and Japanese is not Chinese."""
-    han, words = len(re.findall("[\u3400-\u9fff]", text)), len(re.findall("[A-Za-z]+", text))
-    return "zh" if han and han * 1.5 >= words and not re.search("[\u3040-\u30ff]", text) else "en"
+def _brief(given: Mapping[str, Any], saved: Mapping[str, Any]) -> Brief:
+    if "session" in given:
+        return read_session(given["session"], given.get("cwd", saved.get("cwd", ".")))
+    if "cwd" in given:
+        raise UserError("--cwd is for the paths in a --session file. To show the seats a folder, use --codebase.")
+    return read_spec(Path(given["spec"]).expanduser()) if "spec" in given else named_table({**saved, **given})
 
 
 def _check_exclusions(given: Mapping[str, Any]) -> None:

@@ -1,0 +1,94 @@
+"""What a brainstorm's posts add up to: its stage, who backs what, and what was never answered."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from meeting_core import State, in_reading_order
+from meeting_types import HUMAN, Message
+
+MODE = "brainstorm"
+#: The posts that name a target.
+ANSWERS = ("respond", "challenge", "build", "agree")
+
+
+@dataclass(frozen=True)
+class Board:
+    """The votes and the stage cost the same at any length. The rest reads the whole log, and only templates ask."""
+
+    state: State
+
+    @property
+    def votes_to_conclude(self) -> list[Message]:
+        state = self.state
+        return [vote for vote in state.find("conclude", after=state.epoch) if vote.seen >= state.epoch]
+
+    @property
+    def has_majority(self) -> bool:
+        return 2 * len(self.votes_to_conclude) > len(self.state.seats)
+
+    @property
+    def stage(self) -> str:
+        """The stage before there is a result. A person's message starts the counts again."""
+        state, since = self.state, self.state.epoch
+        if self.has_majority or state.last("all-freezing", after=since):
+            return "converging"
+        if not state.count("opinion") or not all(state.replies(seat) for seat in state.up(state.seats)):
+            return "exploring"
+        leaning = state.count("agree", after=since) > state.count("challenge", after=since)
+        return "converging" if leaning and state.count(*ANSWERS, after=since) >= len(state.seats) else "debating"
+
+    @property
+    def log(self) -> list[Message]:
+        """All that a model or a person wrote."""
+        spoken = (m for m in self.state.messages if m.by == "model" or (m.by == "human" and m.body))
+        return in_reading_order(spoken, self.state.seats)
+
+    def answers(self, post: Message, *types: str) -> list[Message]:
+        """What other seats posted in answer to this."""
+        return [answer for answer in self._answers[post.id] if answer.type in types and answer.author != post.author]
+
+    @property
+    def unanswered(self) -> list[Message]:
+        """To agree with a challenge only seconds it, unless it is the challenged seat that concedes."""
+        return [
+            challenge
+            for challenge in self.state.find("challenge")
+            if not any(
+                answer.type != "agree" or answer.author == (challenge.in_reply_to or "").partition("/")[0]
+                for answer in self.answers(challenge, *ANSWERS)
+            )
+        ]
+
+    @cached_property
+    def _answers(self) -> dict[str | None, list[Message]]:
+        by_target = defaultdict(list)
+        for answer in self.state.find(*ANSWERS):
+            by_target[answer.in_reply_to].append(answer)
+        return by_target
+
+
+def board_violation(state: State) -> str | None:
+    """Posts answer only what they saw, an agreement wakes nobody, and a majority to conclude ends the talk."""
+    epoch = majority = 0
+    voted, read = set[str](), dict[str, int]()
+    for message in state.messages:
+        seat = message.author
+        if (seat, message.type) == (HUMAN, "message"):
+            epoch, majority, voted = message.index, 0, set()
+        elif message.reason == "majority" and not majority:
+            return f"{message.id} claims a majority to conclude, and there is none"
+        elif message.by == "model" and message.mode == MODE:
+            target = state.by_id.get(message.in_reply_to or "")
+            if message.in_reply_to and (target is None or target.index > message.seen):
+                return f"{message.id} answers a post that its seat had not seen"
+            news = (m for m in state.messages[read.get(seat, 0) : message.seen] if m.author != seat)
+            if seat in read and not any(m.by != "engine" and m.type not in ("agree", "conclude") for m in news):
+                return f"{message.id} is from a seat that had nothing new to read"
+            if majority and message.seen >= majority:
+                return f"{message.id} is talk after a majority voted to conclude"
+            read[seat] = message.seen
+            if message.type == "conclude" and message.seen >= epoch:
+                voted.add(seat)
+                majority = majority or (message.index if 2 * len(voted) > len(state.seats) else 0)
+    return None

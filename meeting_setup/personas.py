@@ -1,0 +1,154 @@
+"""Personas and scenarios. A persona is a file named after it, and is read only when it is wanted."""
+
+import os
+import re
+import unicodedata
+from contextlib import suppress
+from difflib import get_close_matches
+from importlib.metadata import entry_points
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from meeting_core import check_seat_names, fold_name
+from meeting_setup.documents import YAML_SUFFIXES, read_document
+from meeting_text import one_line, read_text, suggest, template_path
+from meeting_types import UserError
+
+DEFAULT_FOLDER = "agents"
+SUFFIXES = (".json", *YAML_SUFFIXES)
+# High enough that `architecture` and `developer` stay plain names beside `architect` and `devops`.
+_NEAR = 0.86
+_FAMILIES = ("gstack_", "ecc_")
+
+
+class Persona(Struct, frozen=True):
+    name: str
+    role: str
+    system_prompt: str
+
+
+class Scenario(Struct, frozen=True):
+    name: str
+    description: str
+    agents: tuple[str, ...]
+    max_rounds: int
+
+
+def scenarios() -> list[Scenario]:
+    return msgspec.yaml.decode(template_path("scenarios.yaml").read_bytes(), type=list[Scenario])
+
+
+def find_scenario(written: str) -> Scenario:
+    known = {scenario.name: scenario for scenario in scenarios()}
+    if found := known.get(fold_name(written).strip().replace("-", "_")):
+        return found
+    raise UserError(f"There is no scenario '{written}'.{suggest(written, known)} The scenarios: {', '.join(known)}.")
+
+
+def read_persona(path: Path) -> Persona:
+    found, _ = read_document(path, Persona, "A persona has `name`, `role` and `system_prompt`, each of them text.")
+    try:
+        persona = checked(found)
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
+    if fold_name(persona.name) != _key(path):
+        raise UserError(f"{path} holds the persona '{persona.name}'. Rename it to {persona.name}{path.suffix}.")
+    return persona
+
+
+def checked(persona: Persona) -> Persona:
+    name = unicodedata.normalize("NFC", persona.name.strip())
+    check_seat_names([name])
+    for field in ("role", "system_prompt"):
+        if not getattr(persona, field).strip():
+            raise UserError(f"`{field}` is empty. Fill it in.")
+    return Persona(name, one_line(persona.role), persona.system_prompt.strip())
+
+
+def persona_files(folder: Path) -> list[Path]:
+    paths = sorted(folder.iterdir()) if folder.is_dir() and os.access(folder, os.R_OK) else []
+    return [path for path in paths if path.suffix.lower() in SUFFIXES and path.name[0] not in ".~#" and path.is_file()]
+
+
+class Library:
+    """The user's personas hide those of packages, which hide the built-in ones."""
+
+    def __init__(self, agents_dir: str | os.PathLike[str] | None = None) -> None:
+        self.folder = Path(DEFAULT_FOLDER if agents_dir is None else agents_dir).expanduser()
+        self._named = agents_dir is not None
+        if self._named and not self.folder.is_dir():
+            raise UserError(f"--agents-dir {self.folder} is not a folder. Check the path.")
+        self.own = persona_files(self.folder)
+        added = [path for folder in _package_folders() for path in persona_files(folder)]
+        self._files = [*self.own, *added, *persona_files(template_path("personas"))]
+
+    def files(self) -> list[Path]:
+        """One file for each persona, by name."""
+        visible = {_key(path): path for path in reversed(self._files) if not self.is_foreign(path)}
+        return [visible[name] for name in sorted(visible)]
+
+    def is_foreign(self, path: Path) -> bool:
+        """Other tools keep files in `agents/` too. Unless the user named the folder, those are passed over."""
+        if self._named or path not in self.own:
+            return False
+        try:
+            return not re.search("(?i)system.?prompt", read_text(path))
+        except UserError:
+            return False
+
+    def namesakes(self, name: str) -> list[Path]:
+        return [path for path in self._files if _key(path) == fold_name(name)]
+
+    def find(self, name: str) -> Persona | None:
+        """None for a plain name. One that was surely meant for a persona is refused."""
+        if paths := [path for path in self.namesakes(name) if not self.is_foreign(path)]:
+            if twins := [path for path in paths[1:] if path.parent == paths[0].parent]:
+                raise UserError(f"{paths[0]} and {twins[0]} are both the persona '{name}'. Keep one.")
+            return read_persona(paths[0])
+        for path in self.own:
+            if fold_name(_name_inside(path)) == fold_name(name):
+                return read_persona(path)
+        if near := self._near(fold_name(name)):
+            raise UserError(
+                f"There is no persona '{name}'. Did you mean '{near}'? `meeting personas list` shows them all;"
+                " for a seat with no persona, choose a name that is less alike."
+            )
+        return None
+
+    def require(self, name: str) -> Persona:
+        if persona := self.find(name):
+            return persona
+        hint = suggest(name, map(_key, self.files()))
+        raise UserError(f"There is no persona '{name}'.{hint} `meeting personas list` shows them all.")
+
+    def _near(self, name: str) -> str | None:
+        if len(name) < 5:
+            return None
+        names = {_key(path): path for path in self._files}
+        near = get_close_matches(name, names, cutoff=0 if name.startswith(_FAMILIES) else _NEAR)
+        swapped = [other for other in get_close_matches(name, names, cutoff=0.8) if sorted(other) == sorted(name)]
+        return next((other for other in [*near, *swapped] if not self.is_foreign(names[other])), None)
+
+
+def _key(path: Path) -> str:
+    return fold_name(path.stem)
+
+
+def _name_inside(path: Path) -> str:
+    with suppress(UserError):
+        return read_document(path, Persona, "")[0].name.strip()
+    return ""
+
+
+def _package_folders() -> list[Path]:
+    folders = []
+    for entry in entry_points(group="agents_meeting.personas"):
+        try:
+            folders += [Path(folder) for folder in entry.load().__path__]
+        except (ImportError, AttributeError) as error:
+            raise UserError(
+                f"The persona entry point '{entry.name}' must name a package ({error}). Repair or uninstall it."
+            ) from None
+    return folders
