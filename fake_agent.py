@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Seeded scripted seats (`--runtime fake`), and the command line of the protocol simulator that is built on them.
 
-A fake seat's model is `SEED`, or `SEED@SECONDS` to take that long over each reply. The model `demo` plays a script.
+A fake seat's model is `SEED`, or `SEED@SECONDS` to take that long over each reply. The seed `demo` plays a script,
+and `tireless` never freezes.
 """
 
 import asyncio
@@ -66,6 +67,8 @@ class FakeSeat:
         random = Random(f"{model['seed']}/{wake.seat}/{wake.upto}")
         is_demo = model["seed"] == "demo"
         await asyncio.sleep(random.uniform(0.2, 0.7) if is_demo else float(model["seconds"] or 0))
+        if model["seed"] == "tireless" and wake.optional == "talk":
+            wake = msgspec.structs.replace(wake, markers=())
         text = (is_demo and _demo_reply(wake)) or scripted_reply(wake, random)
         self.session = "scripted"
         usage = Usage(input_tokens=len(prompt.text) // 4, output_tokens=len(text) // 4)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from meeting_store.log import GitLog
 
 PREFIX = "discussion-"
+# An enclosing repository must ignore all of it. Claude Code's search obeys that too, unless `.ignore` says otherwise.
+IGNORE_FILES = {".gitignore": "*\n", ".ignore": "!**/codebase/**\n"}
 _RECORD_BYTES = 4096
 
 
@@ -113,7 +115,8 @@ class Directory:
         staging = self._hidden_name()
         staging.mkdir(mode=0o700)
         try:
-            (staging / ".gitignore").write_text("*\n")
+            for name, content in IGNORE_FILES.items():
+                (staging / name).write_text(content)
             yield Directory(staging)
             fsync(staging)
             staging.rename(self.path)

@@ -10,8 +10,8 @@ import signal
 import sys
 import time
 import traceback
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import psutil
@@ -43,6 +43,13 @@ async def serve(
     on_up: Callable[[State], None] = lambda state: None,
 ) -> None:
     """Run a discussion until it is done, stopped or waiting. Why it stopped is left in `engine.json`."""
+    with engine_slot(directory, shared=shared) as (lock, record):
+        await _drive(directory, lock, record, limiter or nullcontext(), on_up)
+
+
+@contextmanager
+def engine_slot(directory: Directory, *, shared: bool) -> Iterator[tuple[FileLock, EngineRecord]]:
+    """Be the discussion's one engine, and leave a record of any error that ends that."""
     lock = FileLock(directory.engine_lock, timeout=0.5, poll_interval=0.002)
     try:
         lock.acquire()
@@ -51,7 +58,7 @@ async def serve(
     record = EngineRecord(pid=os.getpid(), started=psutil.Process().create_time(), shared=shared)
     try:
         directory.record_engine(record)
-        await _drive(directory, lock, record, limiter or nullcontext(), on_up)
+        yield lock, record
     except BaseException as error:
         with suppress(OSError):
             directory.record_engine(replace(record, reason=explain(error)))

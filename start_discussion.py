@@ -82,7 +82,7 @@ def main(
 def _create(options: Any, start: bool) -> Discussion:
     names_seats = options.keys() & {"agents", "spec", "session", "scenario", "auto_select"}
     seats = {} if names_seats or options.get("format") in ("workshop", "review") else {"agents": "a,b"}
-    plan = meeting_api.prepare(**{**DEFAULTS, **seats, **options})
+    plan = meeting_api.prepare(**{**DEFAULTS, **seats, **options}).seated()
     announce(plan)
     discussion = plan.start() if start else plan.create()
     out(f"[{'start' if start else 'setup'}] {discussion.path}")

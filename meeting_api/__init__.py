@@ -10,15 +10,17 @@ Modules below import what is slow only where they use it, because `meeting statu
 """
 
 from meeting_api.discussion import Discussion, discussions
-from meeting_api.launch import EngineError
+from meeting_api.launch import EngineError, doctor
 from meeting_api.plan import Plan, prepare, start, write_spec
 from meeting_api.records import PhaseChange, Verdict, Verification
 from meeting_api.verification import verify
+from meeting_runtimes import Checkup
 from meeting_setup.options import Options
 from meeting_types import VERSION, Event, Gate, Message, SeatStatus, Status, Usage, UserError
 
 __version__ = VERSION
 __all__ = [
+    "Checkup",
     "Discussion",
     "EngineError",
     "Event",
@@ -34,6 +36,7 @@ __all__ = [
     "Verdict",
     "Verification",
     "discussions",
+    "doctor",
     "prepare",
     "start",
     "verify",

@@ -214,12 +214,9 @@ class Discussion:
 
 
 def discussions(folder: str | os.PathLike[str] = ".") -> list[Status]:
-    """The status of each discussion directly in a folder, newest first. One that cannot be opened is `stopped`."""
+    """The status of each discussion directly in a folder, newest first."""
     found = []
     for path in Path(folder).expanduser().resolve().iterdir():
         if not path.name.startswith(".") and (directory := Directory(path)).exists():
-            try:
-                found.append(read_status(directory))
-            except UserError as error:
-                found.append(Status(state="stopped", path=str(path), reason=str(error)))
+            found.append(read_status(directory))
     return sorted(found, key=lambda status: status.created or 0, reverse=True)

@@ -1,4 +1,4 @@
-"""Starting and ending the detached engine."""
+"""Starting and ending the detached engine, and seeing what it could run on."""
 
 import os
 import subprocess
@@ -9,7 +9,9 @@ from contextlib import AbstractContextManager, suppress
 
 from msgspec.structs import replace
 
+import meeting_runtimes
 from meeting_fs import Directory
+from meeting_runtimes import Checkup
 from meeting_types import UserError
 
 STOP_SECONDS = 10
@@ -17,6 +19,11 @@ STOP_SECONDS = 10
 
 class EngineError(RuntimeError):
     """The engine did not come up, or would not go."""
+
+
+def doctor() -> list[Checkup]:
+    """What each runtime lacks, if anything, in the order in which a seat tries them. No request is made."""
+    return meeting_runtimes.doctor(os.environ)
 
 
 def refuse_inside_a_seat() -> None:

@@ -130,6 +130,7 @@ def _plan(question: tuple[str, ...], flags: dict[str, Any], dry_run: bool, as_js
     if question or "topic" in options:
         options["topic"] = text_or_stdin(question[0] if question else options["topic"])
     plan = meeting_api.prepare(**options)
+    plan = plan if dry_run else plan.seated()
     announce(plan)
     if not dry_run:
         return plan

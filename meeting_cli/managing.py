@@ -1,9 +1,20 @@
-"""Commands that stop, restart, branch and put away a discussion."""
+"""Commands that stop, restart, branch and put away a discussion, and check the machine."""
 
 import click
 
+import meeting_api
 from meeting_api import Discussion
-from meeting_cli.common import discussion_argument, handle, json_option, models_option, next_step, note, out, out_json
+from meeting_cli.common import (
+    discussion_argument,
+    handle,
+    json_option,
+    models_option,
+    next_step,
+    note,
+    out,
+    out_json,
+    out_table,
+)
 
 
 @click.command()
@@ -62,3 +73,24 @@ def cleanup(discussion: Discussion, force: bool, bundle: bool, as_json: bool) ->
     saved = discussion.cleanup(force=force, bundle=bundle)
     (out_json if as_json else out)(saved if as_json else "\n".join(map(str, saved)))
     note(f"Removed {discussion.path}")
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Show which runtimes are usable, and how to fix the others.
+
+    It makes no request, so it finds a login or key but does not try it.
+    """
+    checkups = meeting_api.doctor()
+    if as_json:
+        return out_json(checkups)
+    rows = [
+        [c.runtime, c.version or "not installed", "yes" if c.usable else "no", c.model or "", c.billing]
+        for c in checkups
+    ]
+    out_table(["runtime", "version", "usable", "default model", "bills"], rows)
+    for checkup in checkups:
+        if checkup.problem:
+            out(f"\n{checkup.runtime}: {checkup.problem}.\n  To fix it, {checkup.fix}.")
+    return None

@@ -29,8 +29,8 @@ def status(discussion: Discussion, as_json: bool) -> None:
     found = discussion.status()
     if as_json:
         return out_json(found)
-    if found.state == "not-exists":
-        return out(f"not-exists\n{next_step(found)}")
+    if not found.format:
+        return out(f"{found.state}\n{found.reason or next_step(found)}")
     out(f"{found.state}{f': {found.outcome}' if found.outcome else ''} ({found.format}, phase {found.phase})")
     out(f"{found.topic}\n{found.messages} messages, {spending(found.usage)}")
     for name, value in found.details.items():

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from meeting_fs import Directory
-from meeting_types import VERSION, Status
+from meeting_types import VERSION, Status, UserError
 
 if TYPE_CHECKING:
     from meeting_core import State
@@ -43,8 +43,17 @@ def in_progress(directory: Directory) -> bool:
 
 def read_status(directory: Directory, state: "State | None" = None) -> Status:
     """A caller that follows the log passes its `state`, to save reading the log again."""
-    if not directory.exists():
-        return Status(state="not-exists", path=str(directory.path))
+    try:
+        if directory.exists():
+            return _read_status(directory, state)
+    except (UserError, FileNotFoundError) as error:
+        # It cannot be opened, or it was removed just now.
+        if directory.exists():
+            return Status(state="stopped", path=str(directory.path), reason=str(error))
+    return Status(state="not-exists", path=str(directory.path))
+
+
+def _read_status(directory: Directory, state: "State | None") -> Status:
     running = in_progress(directory)
     summary = read_summary(directory)
     thinking = {seat.name: seat.thinking_since for seat in summary.status.agents} if summary and running else {}

@@ -5,6 +5,6 @@ Importing this package loads no adapter and no SDK.
 
 from meeting_runtimes.checkup import Checkup, doctor
 from meeting_runtimes.choosing import assign
-from meeting_runtimes.registry import THINKING_LEVELS, connect
+from meeting_runtimes.registry import connect
 
-__all__ = ["THINKING_LEVELS", "Checkup", "assign", "connect", "doctor"]
+__all__ = ["Checkup", "assign", "connect", "doctor"]

@@ -18,7 +18,7 @@ from meeting_runtimes.endpoints import Endpoint, Unusable, resolve
 from meeting_runtimes.errors import classify
 from meeting_types import Config, Desk, Failure, Probe, Prompt, Reply, Seat
 
-INSTALL = "install the extra: `pip install 'agents-meeting[api]'`"
+INSTALL = "install the extra: `pip install '.[api]'` in the project's folder"
 
 
 def probe(seat: Seat, config: Config, environment: Mapping[str, str], /) -> Probe:

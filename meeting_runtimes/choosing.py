@@ -1,13 +1,12 @@
 """Which runtime and model serve each seat. Every run waits for this, so it only looks at files and variables."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 from msgspec.structs import replace
 
-from meeting_runtimes.registry import AUTOMATIC, THINKING_LEVELS, is_runtime, kind_of
+from meeting_runtimes.registry import AUTOMATIC, is_runtime, kind_of
 from meeting_setup.settings import load_settings, settings_path
-from meeting_text import suggest
 from meeting_types import Config, Probe, Seat, UserError
 
 Prober = Callable[[str, str | None], Probe]
@@ -20,10 +19,13 @@ def assign(config: Config, environment: Mapping[str, str], fallback: bool) -> tu
     def probe(runtime: str, model: str | None) -> Probe:
         return kind_of(runtime).probe(Seat(name="", runtime=runtime, model=model), config, environment)
 
+    table = [_split_model(seat) for seat in config.seats]
+    # A runtime that the user named for another seat is the likeliest one to be wanted as a stand-in.
+    named = [seat.runtime for seat in table if seat.runtime not in ("", "external")]
+    stand_ins = tuple(dict.fromkeys([*named, *AUTOMATIC])) if fallback else ()
     seats, probes = [], {}
-    for asked in config.seats:
-        _check_thinking(asked)
-        seat = _choose(_split_model(asked), probe, environment, fallback)
+    for asked in table:
+        seat = _choose(asked, probe, environment, stand_ins)
         found = probe(seat.runtime, seat.model)
         seat = replace(seat, model=found.model or seat.model, reads_files=found.reads_files)
         if config.budget_usd is not None and not found.priced:
@@ -32,14 +34,6 @@ def assign(config: Config, environment: Mapping[str, str], fallback: bool) -> tu
         seats.append(seat)
         probes[seat.name] = replace(found, model=seat.model, thinking=seat.thinking or found.thinking)
     return replace(config, seats=tuple(seats)), probes
-
-
-def _check_thinking(seat: Seat) -> None:
-    if seat.thinking is not None and seat.thinking not in THINKING_LEVELS:
-        raise UserError(
-            f"Seat {seat.name}: '{seat.thinking}' is not a thinking level.{suggest(seat.thinking, THINKING_LEVELS)}"
-            f" Choose from: {', '.join(THINKING_LEVELS)}."
-        )
 
 
 def _split_model(seat: Seat) -> Seat:
@@ -52,29 +46,29 @@ def _split_model(seat: Seat) -> Seat:
     return replace(seat, runtime=prefix, model=model or None)
 
 
-def _choose(seat: Seat, probe: Prober, environment: Mapping[str, str], fallback: bool) -> Seat:
+def _choose(seat: Seat, probe: Prober, environment: Mapping[str, str], stand_ins: Sequence[str]) -> Seat:
     if not seat.runtime:
         from meeting_runtimes.endpoints import Variables
 
         variables = Variables(environment)
         if not (variables.get("LLM_PROVIDER") or variables.get("LLM_MODEL")):
-            return replace(seat, runtime=_first_usable(seat.model, probe))
+            # Only pi and api understand `provider/model`.
+            candidates = ("pi", "api") if "/" in (seat.model or "") else AUTOMATIC
+            return replace(seat, runtime=_first_usable(candidates, seat.model, probe))
         seat = replace(seat, runtime="api")
     found = probe(seat.runtime, seat.model)
     if not found.problem:
         return seat
-    if not fallback:
+    if not stand_ins:
         raise UserError(
             f"Seat {seat.name} cannot use {seat.runtime}: {found.problem}. To fix it, {found.fix}."
             " With --fallback, another runtime stands in."
         )
     # A model's name means nothing to another runtime, so the stand-in uses its own default.
-    return replace(seat, runtime=_first_usable(None, probe), model=None, stands_in_for=seat.runtime)
+    return replace(seat, runtime=_first_usable(stand_ins, None, probe), model=None, stands_in_for=seat.runtime)
 
 
-def _first_usable(model: str | None, probe: Prober) -> str:
-    # Only pi and api understand `provider/model`.
-    candidates = ("pi", "api") if model and "/" in model else AUTOMATIC
+def _first_usable(candidates: Sequence[str], model: str | None, probe: Prober) -> str:
     for runtime in candidates:
         if not probe(runtime, model).problem:
             return runtime

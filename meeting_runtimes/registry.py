@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 # A seat that names no runtime takes the first of these that is usable.
 AUTOMATIC = ("pi", "claude", "codex", "api")
 BUILT_IN = (*AUTOMATIC, "external")
-THINKING_LEVELS = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
 
 
 @cache

@@ -180,3 +180,17 @@ def test_a_chinese_discussion_under_a_bare_c_locale(user):
     done = user.meeting("run", "用哪个数据库？", "--runtime", "fake", "--agents", "架构师，Élodie", env=bare)
     assert "| 架构师 |" in done.stdout
     until(lambda: (user.cwd / "discussion-用哪个数据库/work-架构师/result.md").exists())
+
+
+def test_doctor_names_each_gap_and_makes_no_request(user, server):
+    user.install(server, "pi")
+    checkups = {checkup["runtime"]: checkup for checkup in user.json("doctor")}
+    assert [name for name, checkup in checkups.items() if checkup["usable"]] == ["pi"]
+    assert "npm install -g @openai/codex" in user.meeting("doctor").stdout
+    assert server.requests == []
+
+
+def test_a_missing_runtime_is_an_error_unless_another_may_stand_in(api):
+    options = ("Q?", "--agents", "a,b", "--models", "a=claude", "--max-meeting", 1)
+    assert "--fallback" in api.meeting("run", *options, code=2).stderr
+    assert "Seat a was meant for claude" in api.meeting("run", *options, "--fallback").stdout

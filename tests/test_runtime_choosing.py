@@ -84,7 +84,6 @@ def test_the_llm_variables_choose_the_api_before_any_tool(machine, variables, mo
         ({"model": "api:opnai/m1"}, "no provider 'opnai'"),
         ({"model": "api:deepseek/m1"}, "DEEPSEEK_API_KEY is not set"),
         ({"model": "pi:claude:x"}, "two runtimes"),
-        ({"thinking": "hgih"}, "Did you mean 'high'"),
         ({"model": "api:openai/m1", "budget_usd": 1.0}, "price for openai/m1"),
     ],
 )

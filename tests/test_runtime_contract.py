@@ -14,6 +14,7 @@ from agent_tools import KEY, MODELS, environment, write
 from mock_server import Answer, MockServer
 
 import meeting_runtimes
+from meeting_fs import IGNORE_FILES
 from meeting_runtimes import process
 from meeting_types import Config, Desk, Failure, Prompt, Seat
 
@@ -36,7 +37,8 @@ class Bench:
         self.discussion = root / "discussion-试 验"
         self.answers = [Answer()]
         server.respond = lambda _: self.answers.pop(0) if len(self.answers) > 1 else self.answers[0]
-        write(self.discussion / ".gitignore", "/*\n")
+        for ignore_file, content in IGNORE_FILES.items():
+            write(self.discussion / ignore_file, content)
         write(self.discussion / "work-架构师/note.md", "inside the clone\n")
         write(self.discussion / "codebase/app/main.py", "needle = 'inside the snapshot'\n")
 
