@@ -1,0 +1,71 @@
+"""`make bench`: this project and its peers in turn, against the same mock server. Prints medians and ratios."""
+
+import argparse
+import json
+from statistics import median
+from typing import NamedTuple
+
+import scale
+from bench import ROOT, mock_server, scratch_user, seats, timed
+
+OURS = {"api": ("openai", "api:openai/m1"), "pi": ("pi", "pi:mock/m1")}
+
+
+class Race(NamedTuple):
+    title: str
+    seats: int
+    messages: int
+    server: tuple
+    ours: tuple = ("api",)
+    peers: tuple = ("langgraph",)
+
+
+RACES = {
+    "chat": Race("5 x 4, 1 s a reply", 5, 4, ("--delay", 1), ("api", "pi"), ("autogen", "ag2", "agent-framework")),
+    "spread": Race("5 x 4, 0.3 to 3 s a reply", 5, 4, ("--spread", 0.3, 3)),
+    "slow": Race("5 x 4, 5 s a reply", 5, 4, ("--delay", 5), peers=()),
+    "medium": Race("8 x 25, no delay", 8, 25, ()),
+    "large": Race("16 x 60, no delay", 16, 60, ()),
+}
+
+
+def once(race, side, seed):
+    """Seconds, messages written by models, and requests that the server counted."""
+    with mock_server(*race.server, "--seed", seed) as server, scratch_user() as user:
+        if side in OURS:
+            tool, model = OURS[side]
+            user.install(server, tool)
+            options = ("--agents", seats(race.seats), "--max-meeting", race.messages, "--models", model, "--json")
+            seconds, printed = timed(user, "meeting", "run", "Should we move our job queue to Kafka?", *options)
+            messages = sum(seat["messages"] for seat in json.loads(printed)["agents"])
+            user.settle()
+        else:
+            user.install(server, "openai")
+            peer = (ROOT / ".bench/peers/bin/python", ROOT / "benchmarks/peers.py", side, race.seats, race.messages)
+            seconds, printed = timed(user, *peer)
+            messages = int(printed.split()[-1])
+        return seconds, messages, server.take_count()
+
+
+def report(race, repeats):
+    sides = race.ours + race.peers
+    runs = [{side: once(race, side, seed) for side in sides} for seed in range(repeats)]
+    medians = {side: [median(column) for column in zip(*(run[side] for run in runs), strict=True)] for side in sides}
+    print(f"\n{race.title}")
+    for side, (seconds, messages, requests) in medians.items():
+        line = f"  {side:16} {seconds:6.2f} s {messages:5.0f} messages {requests:5.0f} requests"
+        if side in OURS and race.peers:
+            line += f"   {min(medians[peer][0] for peer in race.peers) / seconds:.2f}x the fastest peer"
+        elif side in OURS:
+            chain = (race.messages + 2) * race.server[1]
+            line += f"   {seconds / chain - 1:.1%} over the longest chain of replies, {chain} s"
+        print(line, flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join([*RACES, *scale.PARTS])}; default: all")
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    for part in arguments.parts or [*RACES, *scale.PARTS]:
+        report(RACES[part], arguments.repeats) if part in RACES else scale.PARTS[part](arguments.repeats)
