@@ -45,7 +45,8 @@ def build(given: Mapping[str, Any], saved: Mapping[str, Any]) -> Built:
     """An option's value is the one given, else what the source implies, else the saved default, else the format's."""
     given, saved = check_options(given), check_saved(saved)
     _check_exclusions(given)
-    if any(given.get(source) for source in SEAT_SOURCES):
+    seats_itself = not load_format(given.get("format", saved.get("format", "meeting"))).needs_seats
+    if seats_itself or any(given.get(source) for source in SEAT_SOURCES):
         saved = {name: value for name, value in saved.items() if name not in SEAT_SOURCES}
     if given.get("pure"):
         saved.pop("extensions", None)

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-import yaml
 
-from meeting_text import one_line, read_text, suggest
+from meeting_text import one_line, read_text
 from meeting_types import UserError
 
 T = TypeVar("T")
@@ -19,22 +19,41 @@ def read_document(path: Path, shape: type[T], layout: str) -> tuple[T, list[str]
     """The record, and the keys that it has no field for. `layout` tells a person what the file should hold."""
     try:
         text = read_text(path)
-        is_yaml = path.suffix.lower() in YAML_SUFFIXES
-        found = yaml.load(text, _Loader) if is_yaml else json.loads(text, object_pairs_hook=_unique, strict=False)
+        found = _yaml(text, path) if path.suffix.lower() in YAML_SUFFIXES else _json(text, path)
         record = msgspec.convert(found, shape)
         # Half of an emoji, written as an escape, parses and cannot be stored.
         msgspec.json.encode(record)
         return record, list(_unused(path, found, record))
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path}: {one_line(error)}. {layout}") from None
+
+
+def _json(text: str, path: Path) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_unique, strict=False)
     except json.JSONDecodeError as error:
-        problem = f"{path}, line {error.lineno}: this is not valid JSON ({error.msg})"
-        fix = "Use straight double quotes, and no comment or last comma."
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        problem = f"{path}, line {line}: this is not valid YAML ({error.problem})"
-        fix = "Indent with spaces, and quote a value that holds ': '."
-    except (ValueError, RecursionError, yaml.YAMLError) as error:
-        problem, fix = f"{path}: {one_line(error)}", layout
-    raise UserError(f"{problem}. {fix}")
+        fix = "Use straight double quotes, and no comment, code fence or comma before a closing bracket."
+        problem = error.msg if text.strip() else "the file is empty"
+        raise UserError(f"{path}, line {error.lineno}: this is not valid JSON ({problem}). {fix}") from None
+
+
+def _yaml(text: str, path: Path) -> Any:
+    import yaml
+
+    class Loader(yaml.BaseLoader):
+        """Every value is text, so that `name: no` and `role: 007` mean what they say."""
+
+        def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+            _unique((key.value, None) for key, _ in node.value if isinstance(key.value, str))
+            return super().construct_mapping(node, deep)
+
+    try:
+        return yaml.load(text, Loader)
+    except yaml.YAMLError as error:
+        mark, problem = getattr(error, "problem_mark", None), one_line(getattr(error, "problem", error))
+        fix = "Use plain spaces, not tabs or no-break spaces; quote a value that holds ': '; and use no code fence."
+        where = f", line {mark.line + 1}" if mark else ""
+        raise UserError(f"{path}{where}: this is not valid YAML ({problem}). {fix}") from None
 
 
 def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
@@ -46,14 +65,6 @@ def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-class _Loader(yaml.BaseLoader):
-    """Every value is text, so that `name: no` and `role: 007` mean what they say."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        _unique((str(key.value), None) for key, _ in node.value)
-        return super().construct_mapping(node, deep)
-
-
 def _unused(path: Path, found: Any, record: Any, where: str = "") -> Iterator[str]:
     """A key that is nearly a missing field is a typing error, and would lose its value in silence."""
     if isinstance(record, list):
@@ -63,7 +74,7 @@ def _unused(path: Path, found: Any, record: Any, where: str = "") -> Iterator[st
         for key, value in found.items():
             if key in record.__struct_fields__:
                 yield from _unused(path, value, getattr(record, key), f"{where}{key}.")
-            elif hint := suggest(key, set(record.__struct_fields__) - set(found)):
-                raise UserError(f"{path}: there is no key '{where}{key}'.{hint}")
+            elif near := get_close_matches(key.lower(), set(record.__struct_fields__) - set(found), cutoff=0.8):
+                raise UserError(f"{path}: there is no key '{where}{key}'. Did you mean '{near[0]}'?")
             else:
                 yield f"{where}{key}"

@@ -5,7 +5,6 @@ import re
 import unicodedata
 from contextlib import suppress
 from difflib import get_close_matches
-from importlib.metadata import entry_points
 from pathlib import Path
 
 import msgspec
@@ -13,7 +12,7 @@ from msgspec import Struct
 
 from meeting_core import check_seat_names, fold_name
 from meeting_setup.documents import YAML_SUFFIXES, read_document
-from meeting_text import one_line, read_text, suggest, template_path
+from meeting_text import MAX_INPUT_BYTES, one_line, suggest, template_path
 from meeting_types import UserError
 
 DEFAULT_FOLDER = "agents"
@@ -21,6 +20,7 @@ SUFFIXES = (".json", *YAML_SUFFIXES)
 # High enough that `architecture` and `developer` stay plain names beside `architect` and `devops`.
 _NEAR = 0.86
 _FAMILIES = ("gstack_", "ecc_")
+_LAYOUT = "A persona has `name`, `role` and `system_prompt`, each of them text."
 
 
 class Persona(Struct, frozen=True):
@@ -48,7 +48,7 @@ def find_scenario(written: str) -> Scenario:
 
 
 def read_persona(path: Path) -> Persona:
-    found, _ = read_document(path, Persona, "A persona has `name`, `role` and `system_prompt`, each of them text.")
+    found, _ = read_document(path, Persona, _LAYOUT)
     try:
         persona = checked(found)
     except UserError as error:
@@ -59,11 +59,11 @@ def read_persona(path: Path) -> Persona:
 
 
 def checked(persona: Persona) -> Persona:
-    name = unicodedata.normalize("NFC", persona.name.strip())
-    check_seat_names([name])
-    for field in ("role", "system_prompt"):
+    for field in persona.__struct_fields__:
         if not getattr(persona, field).strip():
             raise UserError(f"`{field}` is empty. Fill it in.")
+    name = unicodedata.normalize("NFC", persona.name.strip())
+    check_seat_names([name])
     return Persona(name, one_line(persona.role), persona.system_prompt.strip())
 
 
@@ -93,10 +93,10 @@ class Library:
         """Other tools keep files in `agents/` too. Unless the user named the folder, those are passed over."""
         if self._named or path not in self.own:
             return False
-        try:
-            return not re.search("(?i)system.?prompt", read_text(path))
-        except UserError:
-            return False
+        # By its bytes, UTF-16 included: a persona in the wrong encoding is an error, and another tool's file is not.
+        with suppress(OSError), path.open("rb") as file:
+            return not re.search(rb"(?i)system.?prompt", file.read(MAX_INPUT_BYTES).replace(b"\0", b""))
+        return True
 
     def namesakes(self, name: str) -> list[Path]:
         return [path for path in self._files if _key(path) == fold_name(name)]
@@ -108,7 +108,7 @@ class Library:
                 raise UserError(f"{paths[0]} and {twins[0]} are both the persona '{name}'. Keep one.")
             return read_persona(paths[0])
         for path in self.own:
-            if fold_name(_name_inside(path)) == fold_name(name):
+            if not self.is_foreign(path) and fold_name(_name_inside(path)) == fold_name(name):
                 return read_persona(path)
         if near := self._near(fold_name(name)):
             raise UserError(
@@ -120,6 +120,8 @@ class Library:
     def require(self, name: str) -> Persona:
         if persona := self.find(name):
             return persona
+        if paths := self.namesakes(name):
+            raise UserError(f"{paths[0]} has no `system_prompt`, so it is not a persona. {_LAYOUT}")
         hint = suggest(name, map(_key, self.files()))
         raise UserError(f"There is no persona '{name}'.{hint} `meeting personas list` shows them all.")
 
@@ -143,6 +145,8 @@ def _name_inside(path: Path) -> str:
 
 
 def _package_folders() -> list[Path]:
+    from importlib.metadata import entry_points
+
     folders = []
     for entry in entry_points(group="agents_meeting.personas"):
         try:
