@@ -1,0 +1,15 @@
+"""One discussion for each row of a file, many at a time.
+
+    import meeting_batch
+
+    report = meeting_batch.run("questions.csv", "out", jobs=8, defaults={"choices": "A,B,C"})
+
+The discussions in the output folder are the only state. `results.jsonl`, what is left to do and what has been spent
+are all read from them, so a batch can be killed at any moment and run again.
+"""
+
+from meeting_batch.accuracy import Accuracy, Score
+from meeting_batch.batch import Batch, BatchOptions, Report, prepare, run
+from meeting_batch.results import Result
+
+__all__ = ["Accuracy", "Batch", "BatchOptions", "Report", "Result", "Score", "prepare", "run"]

@@ -1,0 +1,80 @@
+"""A row's result, read from its discussion, and `results.jsonl`."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from meeting_api.reading import latest_verdict
+from meeting_batch.jobs import Job
+from meeting_batch.rows import column_name
+from meeting_core import State
+from meeting_store.files import replace_file
+from meeting_types import Status, Usage
+
+
+class Result(msgspec.Struct, frozen=True, kw_only=True):
+    """`decision` is the draft's first paragraph. `columns` is the row as written, and `line` where."""
+
+    id: str
+    state: Literal["done", "stopped", "waiting", "running", "not-started", "invalid"]
+    outcome: str | None = None
+    decision: str | None = None
+    error: str | None = None
+    usage: Usage = Usage()
+    path: str | None = None
+    gold: str | None = None
+    tally: Mapping[str, Any] | None = None
+    line: int = 0
+    columns: Mapping[str, Any] = {}
+
+    def as_line(self) -> bytes:
+        """The row's columns follow the result's own, and one that has the name of those gets `row_` before it."""
+        own = msgspec.structs.asdict(self)
+        record = {name: value for name, value in own.items() if name not in ("line", "columns")}
+        if self.gold is None and self.tally is None:
+            del record["gold"], record["tally"]
+        for name, value in self.columns.items():
+            if column_name(name) != "id" and not (self.gold and column_name(name) == "gold"):
+                while name in record:
+                    name = f"row_{name}"
+                record[name] = value
+        # Readers such as str.splitlines would take these for the end of the line.
+        line = re.sub("[\x85\u2028\u2029]", lambda end: f"\\u{ord(end[0]):04x}", msgspec.json.encode(record).decode())
+        return line.encode() + b"\n"
+
+
+def result_of(job: Job, status: Status | None = None, error: str | None = None) -> Result:
+    row: dict[str, Any] = {"id": job.row.id, "line": job.row.line, "columns": job.row.columns, "gold": job.gold}
+    if not job.directory:
+        return Result(state="invalid", error=job.problem, **row)
+    if not status or status.state == "not-exists":
+        return Result(state="stopped" if status and error else "not-started", error=error, **row)
+    row |= {"state": status.state, "usage": status.usage, "path": status.path}
+    if status.state != "done":
+        return Result(error=error or status.reason, **row)
+    log = job.directory.open_log()
+    state = State(log.setup, log.messages)
+    verdict = latest_verdict(state)
+    if verdict and (tally := verdict.data.get("choices")):
+        openings = {seat: replies[0].usage for seat in state.seats if (replies := state.replies(seat, "meeting"))}
+        row["tally"] = {**tally, "blind_tokens": {seat: usage.tokens for seat, usage in openings.items() if usage}}
+    return Result(outcome=status.outcome, decision=first_paragraph(verdict.draft if verdict else ""), **row)
+
+
+def first_paragraph(markdown: str) -> str | None:
+    """Headings are passed over, as most drafts begin with one."""
+    prose = re.sub(r"(?m)^ {0,3}(#{1,6}[ \t].*|[-*_=]{3,}[ \t]*)$", "", markdown).strip()
+    return re.split(r"\n[ \t]*\n", prose or markdown, maxsplit=1)[0].strip() or None
+
+
+def write_results(path: Path, results: Iterable[Result]) -> None:
+    replace_file(path, b"".join(result.as_line() for result in results), durable=True)
+
+
+def append_result(path: Path, result: Result) -> None:
+    """In one write, so that a kill leaves whole lines."""
+    with path.open("ab", buffering=0) as file:
+        file.write(result.as_line())
