@@ -1,0 +1,1 @@
+../../scripts/discuss.sh

@@ -1,0 +1,106 @@
+"""The skill in real pi, Claude Code and Codex, whose model is the mock."""
+
+import json
+import re
+import shlex
+import shutil
+
+import pytest
+from mock_server import Answer
+from user import ROOT
+
+from meeting_types import VERSION
+
+SCRIPT = ROOT / "scripts/discuss.sh"
+
+
+def is_seat(request):
+    return "You are `" in request.system
+
+
+def outputs(request):
+    return [text for role, text in request.messages if role == "tool"]
+
+
+def commands_in_skill(request):
+    """The `sh` blocks of the skill, as the host gave it to its model."""
+    text = "\n".join(text for role, text in request.messages if role == "user")
+    folder = re.search(r"(/[^\n\"<>]*skills/meeting-discuss)", text)[1]
+    blocks = re.findall(r"```sh\n(.*?)\n```", text, re.DOTALL)
+    return [block.replace("SKILL_DIR", folder).replace("NAME", "d") for block in blocks]
+
+
+def test_pi_installs_the_package_and_runs_the_skill_to_a_result(user, server):
+    user.install(server, "pi")
+    user.write("app.py", "print('mine')")
+    user.run("pi", "install", ROOT)
+
+    def respond(request):
+        if is_seat(request):
+            return None
+        prepare, start, *rest = commands_in_skill(request)
+        steps = [
+            ("bash", {"command": f"{prepare} --agents a,b"}),
+            ("write", {"path": "spec-d/question.md", "content": "Should we move to Postgres?"}),
+            ("bash", {"command": f"{start} --max-meeting 1"}),
+            *(("bash", {"command": command}) for command in rest),
+        ]
+        done = outputs(request)
+        return Answer(tool=steps[len(done)]) if len(done) < len(steps) else "\n".join(done)
+
+    server.respond = respond
+    told = user.run("pi", "--model", "mock/m2", "--thinking", "low", "--print", "/skill:meeting-discuss Postgres?")
+    assert "snapshot of my work (1 files)" in told.stdout, "the project, without the spec and its roles"
+    assert "Done: consensus" in told.stdout
+    seats = [request for request in server.requests if is_seat(request)]
+    assert {(request.model, request.body["reasoning_effort"]) for request in seats} == {("m2", "low")}
+    assert (user.cwd / "discussion-d-result.md").read_text().strip() in told.stdout
+    assert not user.open().path.exists()
+    assert json.loads((ROOT / "package.json").read_text())["version"] == VERSION
+
+
+@pytest.mark.parametrize("host", ["claude", "codex"])
+def test_an_installed_skill_is_found_and_seats_the_hosts_model(user, server, host):
+    user.install(server, host)
+    [folder] = user.json("skill", "install", host)
+    assert (user.cwd / folder / "scripts/discuss.sh").read_bytes() == SCRIPT.read_bytes()
+    user.meeting("spec", "spec-d", "--topic", "Why?", "--agents", "a,b")
+
+    def respond(request):
+        if is_seat(request) or outputs(request):
+            return None
+        # The agent's shell has the host's program, and no `meeting`.
+        start = f"PATH={shlex.quote(str(user.root / 'bin'))} {commands_in_skill(request)[1]} --max-meeting 1"
+        return Answer(tool=("Bash", {"command": start}) if host == "claude" else ("exec_command", {"cmd": start}))
+
+    server.respond = respond
+    if host == "claude":
+        user.run("claude", "-p", "--allowedTools", "Bash", "--model", "claude-chosen-1", "/meeting-discuss")
+    else:
+        free = ("--skip-git-repo-check", "--sandbox", "danger-full-access")
+        user.run("codex", "exec", *free, "--model", "claude-chosen-1", "$meeting-discuss")
+    assert {(seat.runtime, seat.model) for seat in user.open().setup().config.seats} == {(host, "claude-chosen-1")}
+    assert user.open().wait().outcome == "consensus"
+
+
+def test_the_script_checks_the_model_first_and_lets_the_user_join_in(user, server):
+    user.install(server, "pi")
+    user.run(SCRIPT, "--prepare", "spec", "--topic", "Why?")
+    start = (SCRIPT, "--start", "spec", "--dir", "d")
+    assert "'nope'" in user.run(*start, env={"PI_PROVIDER": "nope", "PI_MODEL": "m"}, code=2).stderr
+    assert "a seat cannot" in user.run(*start, env={"AGENTS_MEETING_SEAT": "a"}, code=2).stderr
+    assert not user.open().path.exists()
+
+    user.run(*start, "--models", "fake:0@600")
+    assert user.run(SCRIPT, "--wait", "d", "--for", "0.1", code=4).stdout == ""
+    user.run(SCRIPT, "--say", "d", "-", input="It's $HOME")
+    user.run(SCRIPT, "--stop", "d")
+    assert user.run(SCRIPT, "--status", "d").stdout.startswith("stopped")
+    assert user.open().message("human/1").body == "It's $HOME"
+
+
+def test_a_stray_script_installs_nothing_by_name(user):
+    stray = shutil.copy(SCRIPT, user.cwd)
+    refused = user.run(stray, "--status", "d", env={"PATH": str(user.root / "bin")}, code=2)
+    assert "from its checkout" in refused.stderr
+    assert not list(user.home.iterdir())
