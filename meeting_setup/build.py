@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from meeting_core import MAX_MESSAGES_A_SEAT, check_seat_names, require_seat
+from meeting_core import MAX_MESSAGES_A_SEAT, check_seat_names, require_seat, resolve_name
 from meeting_formats import BUILT_IN, BaseFormat, load_format
 from meeting_setup.brief import Brief
 from meeting_setup.language import language_of
@@ -152,6 +152,8 @@ def _table(
 ) -> tuple[tuple[Seat, ...], dict[str, str]]:
     table = brief if brief.seats or not rules.needs_seats else default_table(neutral="choices" in options)
     built_in = rules.built_in_seats(options)
+    if taken := next((seat.name for seat in table.seats if resolve_name(seat.name, built_in)), None):
+        raise UserError(f"This format has its own seat '{taken}'. Leave that one out, or give it another name.")
     seats = (*(Seat(name=name) for name in built_in), *table.seats)
     names = [seat.name for seat in seats]
     check_seat_names(names)

@@ -72,6 +72,7 @@ def test_a_scenario_runs_on_scripted_seats(user):
         ({"scenario": "tech_design", "agents": "a,b"}, "exclude each other"),
         ({"scenario": "tech_design", "auto_select": True}, "exclude each other"),
         ({"agents": "a,b", "agents_dir": "gone"}, "gone is not a folder"),
+        ({"agents": "chair,b", "max_rounds": 2}, "its own seat 'chair'"),
         ({"cwd": "."}, "--session"),
     ],
 )
