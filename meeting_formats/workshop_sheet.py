@@ -1,0 +1,133 @@
+"""A workshop's sheet: the fields and roles that its gates ask about, folded from the log.
+
+Options and an imported file come first, then the director's replies and a person's corrections in log order. The
+director fills blanks, and replaces a value only after a person has spoken since it was set. A new kind of deliverable
+clears all that was worked out for the old one.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from meeting_core import State, check_seat_names, fold_name, resolve_name
+from meeting_text import one_line, slug, suggest
+from meeting_types import HUMAN, UserError
+
+DIRECTOR = "director"
+KINDS = {
+    "methodology": ("方法论", "方案", "sop"),
+    "artifact": ("成稿", "artefact"),
+    "outline_sample": ("大纲+样例", "outline+sample"),
+    "review": ("评审",),
+    "mixed": ("混合",),
+}
+#: Each field with its labels in `state.md`, English and Chinese, and then other labels that an imported file may use.
+FIELDS = {
+    "deliverable_type": ("Kind of deliverable", "交付物类型", "期望交付物类型", "deliverable"),
+    "success_criteria": ("Success criteria", "成功标准"),
+    "non_goals": ("Non-goals", "非目标"),
+    "raw_requirement": ("Requirement", "原始需求"),
+    "assumptions": ("Constraints and assumptions", "约束与假设", "assumptions", "假设"),
+    "task_type_tag": ("Type of task", "任务类型标签", "任务类型", "task type"),
+    "role_rationale": ("Why these roles", "选角理由", "为何选这些角色"),
+}
+ROLE_PARTS = {
+    "responsibility": ("Responsibility", "职责"),
+    "tension": ("Tension", "张力", "核心张力"),
+    "card": ("Card", "角色卡", "card_inline"),
+}
+
+
+class Sheet:
+    """`values` holds the fields, and each part of a role as `role.NAME.PART`. A role is there if it has a title."""
+
+    def __init__(self, state: State) -> None:
+        options = state.config.options
+        self._given: dict[str, str] = dict(options.get("given", {}))
+        self.values: dict[str, str] = {**options.get("imported", {}), **self._given}
+        self._set_at: dict[str, int] = {}
+        #: The positions at which the kind of deliverable last changed, and a person last corrected a role.
+        self.redirected = self.recast = 0
+        spoke = epoch = 0
+        replies = state.find("intake", "understanding", "roles", "cards")
+        for message in sorted([*replies, *state.find("message", author=HUMAN)], key=lambda message: message.index):
+            if "field" in message.data:
+                epoch = message.index
+                self._correct(message.data["values"], epoch)
+            elif message.author == HUMAN:
+                spoke = epoch = message.index
+            elif message.seen >= epoch:
+                # A reply that had not heard the person is kept, and decides nothing.
+                values = message.data["values"].items()
+                free = {key: new for key, new in values if new and (not self[key] or self._set_at.get(key, 0) < spoke)}
+                self._update(free, message.index)
+
+    def __getitem__(self, key: str) -> str:
+        return self.values.get(key, "")
+
+    @property
+    def roles(self) -> dict[str, dict[str, str]]:
+        names = [key.split(".")[1] for key, title in self.values.items() if key.endswith(".title") and title]
+        return {name: {part: self[f"role.{name}.{part}"] for part in ("title", *ROLE_PARTS)} for name in names}
+
+    def _correct(self, values: Mapping[str, str], position: int) -> None:
+        self._update(values, position)
+        self._given.update(values)
+        if any(key.startswith("role.") for key in values):
+            self.recast = position
+
+    def _update(self, values: Mapping[str, str], position: int) -> None:
+        kind = self["deliverable_type"]
+        if values.get("deliverable_type", kind) != kind:
+            self.redirected = position
+            self.values = dict(self._given) if kind else self.values
+        self.values.update(values)
+        self._set_at.update(dict.fromkeys(values, position))
+
+
+def role_values(name: str, **parts: str) -> dict[str, str]:
+    return {f"role.{name}.{part}": text.strip() for part, text in parts.items()}
+
+
+def seat_name(title: str, roles: Mapping[str, Any]) -> str:
+    """The seat of a role that is already there, or else a name made from the title."""
+    name = resolve_name(title, roles) or slug(title)[:32]
+    return resolve_name(name, roles) or name
+
+
+def check_roles(names: list[str]) -> None:
+    check_seat_names([DIRECTOR, *names])
+
+
+def kind_of(written: str) -> str:
+    wanted = fold_name(written).strip(" `*\"'“”.。").replace("-", "_").replace(" ", "_")
+    for kind, others in KINDS.items():
+        if wanted in (kind, *others):
+            return kind
+    shown = one_line(written)[:60]
+    raise UserError(f"'{shown}' is no kind of deliverable.{suggest(shown, KINDS)} Use one of: {', '.join(KINDS)}.")
+
+
+def corrected(sheet: Sheet, field: str, value: str) -> dict[str, str]:
+    """The values that `meeting set FIELD VALUE` changes."""
+    head, title, part = [*field.strip().split(".", 2), "", ""][:3]
+    key, part = fold_name(head).replace("-", "_"), fold_name(part) or "responsibility"
+    if key == "role" and title.strip() and part in ROLE_PARTS:
+        name = seat_name(title, sheet.roles)
+        if not value and part == "responsibility":
+            if name not in sheet.roles:
+                raise UserError(f"There is no role '{title}' to remove.{suggest(title, sheet.roles)}")
+            return role_values(name, **dict.fromkeys(("title", *ROLE_PARTS), ""))
+        check_roles([*dict.fromkeys([*sheet.roles, name])])
+        # A card that describes the old job is written again.
+        changes = {"title": sheet[f"role.{name}.title"] or one_line(title), "card": "", part: value}
+        return role_values(name, **changes)
+    if key in ("approved_at", "plan_version"):
+        raise UserError(f"{key} follows from the log. Approve with `meeting approve`, or ask for a change with `say`.")
+    names = [*FIELDS, "plan", "role.NAME", *(f"role.NAME.{part}" for part in ("tension", "card"))]
+    if title or key not in names:
+        raise UserError(f"There is no field '{field}'.{suggest(field, names)} The fields: {', '.join(names)}.")
+    if not value:
+        raise UserError(f"The value of {key} is empty. Give some text, or - to read it from standard input.")
+    if key == "plan" and fold_name(value) not in ("full", "light"):
+        raise UserError("A plan is full or light. Give one of those.")
+    return {key: kind_of(value) if key == "deliverable_type" else fold_name(value) if key == "plan" else value}
