@@ -76,13 +76,13 @@ class Engine:
         return None
 
     async def _speaker(self, seat: Seat) -> Speaker:
-        speaker = self._speakers.get(seat.name)
-        if speaker and speaker.seat == seat:
+        speaker, role = self._speakers.get(seat.name), self.state.roles.get(seat.name, "")
+        if speaker and (speaker.seat, speaker.role) == (seat, role):
             return speaker
         if speaker:
             await speaker.runtime.close()
         runtime = self.connect(self.state, seat)
-        self._speakers[seat.name] = speaker = Speaker(seat, runtime, self.clock, self.limiter, self.snapshot)
+        self._speakers[seat.name] = speaker = Speaker(seat, role, runtime, self.clock, self.limiter, self.snapshot)
         await runtime.start()
         return speaker
 

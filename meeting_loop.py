@@ -82,14 +82,15 @@ async def _drive(
     state = engine.state
     try:
         state.advance(log.messages)
-        host.lay_out(state)
+        for seat in () if record.shared else state.seats.values():
+            host.lay_out(state, seat)
         host.journal.note(state.seats, f"the engine is up, pid {record.pid}")
         on_up(state)
         while lock.is_locked:
             end = await engine.run()
             reason = end.reason + host.errors(state) if isinstance(end, Stop) and end.reason else None
             if end == Stop() and directory.tip() == log.commits[state.tip]:
-                host.tidy(state)
+                await asyncio.to_thread(host.tidy, state)
             # A person's commit lands either before this, and is acted on, or after it, and finds no engine.
             with log.lock:
                 if directory.tip() == log.commits[state.tip]:

@@ -21,19 +21,20 @@ class Host:
         self._directory, self._log = directory, log
         self.journal = Journal(directory)
         self._seats: dict[str, HostedSeat] = {}
-        self._laid_out: set[Seat] = set()
+        self._laid_out: set[tuple[Seat, str | None]] = set()
         self._noted = len(log.messages)
         self._thinking: dict[tuple[str, int], float] = {}
         self._summary_due: asyncio.TimerHandle | None = None
 
-    def lay_out(self, state: State) -> None:
-        for seat in state.seats.values():
-            if seat not in self._laid_out:
-                lay_out(self._directory, state, seat, self._log.commits[state.read_point(seat.name)])
-                self._laid_out.add(seat)
+    def lay_out(self, state: State, seat: Seat) -> None:
+        if (place := (seat, state.roles.get(seat.name))) not in self._laid_out:
+            lay_out(self._directory, state, seat, self._log.commits[state.read_point(seat.name)])
+            self._laid_out.add(place)
 
     def connect(self, state: State, seat: Seat) -> Runtime:
-        self.lay_out(state)
+        if seat.reads_files:
+            self.lay_out(state, seat)
+        self._directory.sessions(seat.name).mkdir(parents=True, exist_ok=True)
         self._seats[seat.name] = HostedSeat(self._directory, self._log, state, seat, self.journal)
         return self._seats[seat.name]
 
@@ -63,7 +64,7 @@ class Host:
         """After a result: bring the clones to the tip and pack the repository."""
         tip = self._log.commits[state.tip]
         for seat in state.seats.values():
-            if seat in self._laid_out and not state.config.unconfined:
+            if (seat, state.roles.get(seat.name)) in self._laid_out and not state.config.unconfined:
                 show_commit(self._directory.clone(seat.name), tip)
             else:
                 lay_out(self._directory, state, seat, tip)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,14 +39,13 @@ def lay_out(directory: Directory, state: State, seat: Seat, commit: str) -> None
         "pi-agent.json": msgspec.json.encode(settings).decode() + "\n",
     }
     rebuild_clone(directory.clone(seat.name), seat.name, commit, untracked)
-    directory.sessions(seat.name).mkdir(parents=True, exist_ok=True)
 
 
 class SessionRecord(msgspec.Struct, frozen=True, rename={"session": "sessionID"}):
-    """`status-SEAT.json`. The conversation may go on only if `continues` still describes the seat."""
+    """`status-SEAT.json`. The conversation may go on only if the place, role, last reply and seat are the same."""
 
     session: str | None = None
-    continues: tuple[str, str, Seat] | None = None
+    continues: tuple[int, str, Seat] | None = None
 
 
 class HostedSeat:
@@ -60,9 +60,11 @@ class HostedSeat:
         record = SessionRecord()
         with suppress(OSError, msgspec.MsgspecError):
             record = msgspec.json.decode(self._record_path.read_bytes(), type=SessionRecord)
+        system = system_prompt(state, seat, directory.codebase)
+        self._place = zlib.crc32(bytes(directory.path) + system.encode(errors="replace"))
         desk = Desk(
             seat=seat,
-            system=system_prompt(state, seat, directory.codebase),
+            system=system,
             workdir=directory.clone(seat.name),
             sessions=directory.sessions(seat.name),
             environment=dict(os.environ),
@@ -123,9 +125,9 @@ class HostedSeat:
             show_commit(self._directory.clone(self._seat.name), commit)
         self._shown = commit
 
-    def _position(self) -> tuple[str, str, Seat] | None:
+    def _position(self) -> tuple[int, str, Seat] | None:
         replies = self._state.replies(self._seat.name)
-        return (ascii(str(self._directory.path)), replies[-1].commit, self._seat) if replies else None
+        return (self._place, replies[-1].commit, self._seat) if replies else None
 
     def _record(self, record: SessionRecord) -> None:
         try:

@@ -23,6 +23,7 @@ class Speaker:
     """One seat's line to its model."""
 
     seat: Seat
+    role: str
     runtime: Runtime
     clock: Clock
     limiter: AbstractAsyncContextManager[object]
@@ -34,8 +35,11 @@ class Speaker:
     async def speak(self, state: State, wake: Wake) -> Post:
         began, used = self.clock.now(), Usage()
         shrinks = iter(ROOM_AFTER_OVERFLOW)
+        # A late blind turn starts a conversation without what the seat had read, so the turn after it starts another.
+        last_seen = [reply.seen for reply in state.replies(wake.seat)[-1:]]
+        rewound = min([wake.upto, *last_seen]) < state.read_point(wake.seat)
         for pause in (*BACK_OFF_SECONDS, None):
-            fresh = not self.in_step or self.runtime.session is None or wake.upto < state.read_point(wake.seat)
+            fresh = rewound or not self.in_step or self.runtime.session is None
             text, abridged = compose(state, wake, self.snapshot, fresh=fresh, room=self.room)
             try:
                 reply = await self._attempt(Prompt(text=text, fresh=fresh, wake=wake), state.config.wake_timeout)
