@@ -183,7 +183,10 @@ def prepare(
                 f"{', '.join(changed[:5])}{', …' if changed[5:] else ''}. "
                 "Add --changed redo to hold them anew, or --changed keep to keep the discussions that they have."
             )
-        yield Batch(folder, jobs, _statuses(folder), limit, venue)
+        statuses = _statuses(folder)
+        if any(limit.cannot_count(status.usage) for status in statuses.values()):
+            raise UserError(f"Earlier requests in {folder} have no known cost. Use --budget-tokens, or another --out.")
+        yield Batch(folder, jobs, statuses, limit, venue)
 
 
 def run(file: str | os.PathLike[str], out: str | os.PathLike[str], **options: Unpack[BatchOptions]) -> Report:

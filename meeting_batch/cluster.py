@@ -43,6 +43,8 @@ class Cluster:
             ) from None
         dask: Any = distributed
         try:
+            # A client that is given a malformed address hangs as it closes.
+            dask.comm.get_address_host_port(address)
             self._client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise UserError(f"Cannot reach a scheduler at {address} ({error}). `dask scheduler` starts one.") from None

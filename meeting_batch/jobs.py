@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from meeting_api import Plan
+from meeting_api import Discussion, Plan
 from meeting_api.plan import choose_snapshot, plan_of
 from meeting_batch.rows import Row, digest
 from meeting_core import resolve_name
@@ -77,12 +77,23 @@ class Planner:
         gold, stem = _gold(row, built), PREFIX + _safe(row.id)
         directory = Directory(self.out / f"{stem}.{_fingerprint(built)}")
         if directory.exists():
-            return Job(row, directory, gold=gold)
+            return self._begun(row, directory, gold)
         paid = [status for status in map(read_status, self._versions[stem]) if status.usage.tokens or status.result]
         if paid and self.keep_changed:
-            return Job(row, Directory(Path(max(paid, key=_age).path)), gold=gold)
+            return self._begun(row, Directory(Path(max(paid, key=_age).path)), gold)
         built = Built(built.setup, {**built.options, "dir": str(directory.path)})
         return Job(row, directory, plan_of(built, self._assign_once, self._choose), gold, changed=bool(paid))
+
+    def _begun(self, row: Row, directory: Directory, gold: str | None) -> Job:
+        if read_status(directory).state == "stopped":
+            # Its seats must still have their runtimes, keys and prices.
+            state = Discussion(directory.path).state()
+            if state.config.unconfined and not (
+                self.defaults.get("tools") == "full" or self.defaults.get("extensions")
+            ):
+                raise UserError("It was begun with --tools full or --extensions. Give that flag again to go on.")
+            self._assign_once(replace(state.config, seats=tuple(state.seats.values())), False)
+        return Job(row, directory, gold=gold)
 
     def _build(self, row: Row) -> Built:
         own, defaults, saved = self._own_options(row), dict(self.defaults), dict(self.saved)

@@ -43,7 +43,8 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
 
 def read_rows(path: Path) -> list[Row]:
     text = read_text(path, MAX_FILE_BYTES)
-    is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith(("{", "["))
+    suffix = path.suffix.lower()
+    is_json = suffix in (".jsonl", ".json") or (suffix not in (".csv", ".tsv") and text.lstrip().startswith(("{", "[")))
     rows: dict[str, Row] = {}
     repeats = Counter[str]()
     for record in (_json_records if is_json else _csv_records)(text, path):

@@ -139,12 +139,13 @@ def test_the_budget_is_a_total_over_all_runs(here, server):
     assert states(20 * request) == ["done"] * 4
     with pytest.raises(UserError, match="needs a price"):
         meeting_batch.run("rows.jsonl", "other", defaults=defaults, budget_usd=1)
+    with pytest.raises(UserError, match="no known cost"):
+        meeting_batch.run("rows.jsonl", "out", defaults=defaults, budget_usd=1)
 
 
 def test_accuracy_is_measured_and_gold_reaches_no_seat(user, server):
     user.install(server, "openai")
-    user.write("rows.jsonl", "id,topic,gold,why\n" + "".join(f"q{n},Question {n}?,b,SECRET\n" for n in range(3)))
-    (user.cwd / "rows.jsonl").rename(user.cwd / "rows.csv")
+    user.write("rows.csv", "id,topic,gold,why\n" + "".join(f"q{n},Question {n}?,b,SECRET\n" for n in range(3)))
     user.write("app.py", "VISIBLE = 1")
     blind = [{"a": "B", "b": "B", "c": "A"}, {"a": "B", "b": "A", "c": "C"}, {"a": "A", "b": "A", "c": "A"}]
 
