@@ -94,7 +94,10 @@ class Workshop(BaseFormat):
 
     def correction(self, state: State, field: str, value: str) -> Post:
         value = value.replace("\r\n", "\n").strip().encode(errors="replace").decode()
-        values = corrected(Sheet(state), field, value)
+        sheet = Sheet(state)
+        values = corrected(sheet, field, value)
+        if all(sheet[key] == new for key, new in values.items()):
+            raise UserError(f"{field.strip()} already has that value. Nothing was changed.")
         # Every seat reads the body, and a card is for its own seat alone.
         said = "(removed)" if not value else "(rewritten)" if field.lower().endswith(".card") else value
         data = {"field": field.strip(), "values": values}
@@ -116,10 +119,10 @@ class Workshop(BaseFormat):
             "deliverable_type": stage.sheet["deliverable_type"],
             "plan_version": stage.plan and stage.plan.data["version"],
             "approved_items": stage.approved,
-            "deliverables": list(delivered(state)),
         }
         if self.phase(state) == "concluded":
-            found["summary"] = ", ".join(stage.items[number]["file"] for number in stage.approved)
+            found["deliverables"] = files = [stage.items[number]["file"] for number in stage.approved]
+            found["summary"] = f"Written beside the result: {', '.join(files)}"
         return {name: value for name, value in found.items() if value}
 
     def simulated_options(self, random: Random) -> Mapping[str, Any]:
