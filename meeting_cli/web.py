@@ -46,7 +46,7 @@ class Page:
 
     def serve(self) -> None:
         with suppress(KeyboardInterrupt):
-            note("The page is served until you press Ctrl-C. That stops no discussion.")
+            note("Ctrl-C ends the page, and stops no discussion.")
             self._server.wait()
 
 

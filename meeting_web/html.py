@@ -14,6 +14,7 @@ from markupsafe import Markup
 from meeting_text import printable
 from meeting_types import CAUSES
 from meeting_web.markup import changes
+from meeting_web.timeline import duration
 
 _STYLE, _SCRIPT = (files("meeting_web").joinpath(name).read_text(encoding="utf-8") for name in ("page.css", "page.js"))
 
@@ -58,11 +59,6 @@ def policy(*, live: bool) -> str:
 def draw(lang: str, template: str, macro: str, *arguments: object) -> Markup:
     """Call a template's macro."""
     return Markup(printable(getattr(_environment(lang).get_template(template).module, macro)(*arguments)))
-
-
-def duration(seconds: float) -> str:
-    """As `duration` in page.js."""
-    return f"{seconds:.1f} s" if seconds < 10 else f"{int(seconds // 60)}:{int(seconds % 60):02d}"
 
 
 @cache

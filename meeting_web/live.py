@@ -6,7 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from meeting_api import Discussion, Event, UserError, discussions
+from meeting_api import Discussion, Event, Status, UserError, discussions
+from meeting_store.git import GitError
 from meeting_web.html import draw
 from meeting_web.view import View
 
@@ -22,11 +23,11 @@ def open_view(discussion: Discussion) -> View:
 
 async def discussion_updates(discussion: Discussion, shown: int, serving: Callable[[], bool]) -> AsyncIterator[bytes]:
     """For a page that has the messages up to position `shown`."""
-    view = await asyncio.to_thread(open_view, discussion)
     sent: Mapping[str, str] = {}
     events = asyncio.Queue[Event]()
     following: asyncio.Task[None] | None = None
     try:
+        view = await asyncio.to_thread(open_view, discussion)
         while True:
             regions = await asyncio.to_thread(view.regions)
             yield _frame(regions={name: html for name, html in regions.items() if sent.get(name) != html})
@@ -34,34 +35,32 @@ async def discussion_updates(discussion: Discussion, shown: int, serving: Callab
             while shown < view.state.tip:
                 after, shown = shown, min(shown + PIECE, view.state.tip)
                 yield _frame(cards=await asyncio.to_thread(view.cards, after, shown), shown=shown)
-            following = following or asyncio.create_task(_follow(discussion, view, events))
+            following = following or asyncio.create_task(_follow(discussion, view.state.tip, view.status, events))
             while events.empty():
-                if following.done() or not serving():
+                if following.done():
+                    following.result()
+                if not serving():
                     return
                 await asyncio.sleep(0.02)
+            # All that has come meanwhile is drawn at once, so a page never falls behind a quick discussion.
             while not events.empty():
                 view.take(events.get_nowait())
+    except (UserError, GitError, OSError) as error:
+        yield _frame(problem=str(error if discussion.directory.exists() else discussion.directory.missing()))
     finally:
         if following:
             following.cancel()
 
 
-async def _follow(discussion: Discussion, view: View, events: asyncio.Queue[Event]) -> None:
+async def _follow(discussion: Discussion, after: int, status: Status, events: asyncio.Queue[Event]) -> None:
     """The event stream ends when a discussion comes to rest, so take it up again whenever the status changes."""
-    after, status = view.state.tip, view.status
-    while status.state != "not-exists":
+    while True:
         now = await asyncio.to_thread(discussion.status)
-        if now == status and now.state != "running" and now.messages == after:
-            await asyncio.sleep(_REST_SECONDS)
-            continue
-        try:
+        if now != status or now.state in ("running", "not-exists") or now.messages != after:
             async for event in discussion.events_async(after):
                 events.put_nowait(event)
                 after, status = event.message.index if event.message else after, event.status or status
-        except UserError:
-            # It was removed. Any other trouble is raised again here, and the page finds it when it reconnects.
-            events.put_nowait(Event(kind="status", status=await asyncio.to_thread(discussion.status)))
-            return
+        await asyncio.sleep(_REST_SECONDS)
 
 
 def list_rows(folder: Path, lang: str) -> str:

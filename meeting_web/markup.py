@@ -6,12 +6,15 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from meeting_core import CITATION, citations
 from meeting_types import Message
 
+#: One character of Chinese or Japanese, punctuation included.
+CHINESE = "[\u3001-\u30ff\u3400-\u9fff\uff01-\uff60]"
 # A line such as `[a/0001]: URL` would vanish, and turn each citation of a/0001 into a link to that address.
 _OFF = ["image", "reference"]
 # Chinese has no spaces, so each of its characters is a word.
@@ -24,12 +27,26 @@ class _Parser(MarkdownIt):
         return url.lower().startswith(("https://", "http://", "mailto:"))
 
 
-_PARSER = _Parser("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable(_OFF)
+def _emphasis(state: StateInline, silent: bool) -> bool:
+    """CommonMark wants a space after `**不要。**`, and Chinese writes none."""
+    start, known = state.pos, len(state.delimiters)
+    if not emphasis.tokenize(state, silent):
+        return False
+    before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
+    if state.src[start] == "*" and re.search(CHINESE, before + after):
+        for delimiter in state.delimiters[known:]:
+            delimiter.open, delimiter.close = bool(after.strip()), bool(before.strip())
+    return True
+
+
+#: The one reading of Markdown, for the page and the terminal. What looks like HTML, such as `List<T>`, is text.
+PARSER = _Parser("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable(_OFF)
+PARSER.inline.ruler.at("emphasis", _emphasis)
 
 
 def markdown(text: str, messages: Mapping[str, Message]) -> Markup:
     """Citations of these `messages` become links, and other citations are struck out."""
-    blocks = _PARSER.parse(text)
+    blocks = PARSER.parse(text)
     for block in blocks:
         if style := block.attrs.pop("style", None):
             # The page's policy allows no style attribute.
@@ -40,7 +57,7 @@ def markdown(text: str, messages: Mapping[str, Message]) -> Markup:
                 token.attrs |= {"rel": "noopener noreferrer", "target": "_blank", "title": token.attrs["href"]}
             elif token.type == "text" and not in_link:
                 _link_citations(token, messages)
-    return Markup(_PARSER.renderer.render(blocks, _PARSER.options, {}))
+    return Markup(PARSER.renderer.render(blocks, PARSER.options, {}))
 
 
 def cite(message_id: str, messages: Mapping[str, Message]) -> Markup:

@@ -25,9 +25,12 @@ function goToAddress() {
   }
 }
 
-function goToNewest() {
-  byId("cards").lastElementChild?.scrollIntoView();
-  scrollTo(0, page.scrollHeight);
+const goToEnd = () => scrollTo(0, page.scrollHeight);
+
+// Whoever is at the end of the transcript stays there, unless they came to read a cited message.
+function isFollowing() {
+  const atCitation = document.querySelector(".cited")?.getBoundingClientRect().bottom > 0;
+  return byId("transcript")?.hidden === false && scrollY + innerHeight > page.scrollHeight - 80 && !atCitation;
 }
 
 function place([html, after]) {
@@ -43,9 +46,18 @@ function place([html, after]) {
   else byId("cards").prepend(card);
 }
 
+function report(problem) {
+  byId("problem").textContent = problem;
+  byId("problem").hidden = !problem;
+}
+
 function apply(update) {
-  const atEnd = scrollY + innerHeight > page.scrollHeight - 80;
-  const reading = byId("transcript")?.hidden === false && atEnd && !location.hash.includes("/");
+  if (update.problem) {
+    stream.close();
+    byId("activity").replaceChildren();
+    return report(update.problem);
+  }
+  const following = isFollowing();
   for (const [id, html] of Object.entries(update.regions ?? {})) {
     // The first update repeats what the page came with, and must not undo a selection or what is being typed.
     const region = byId(id);
@@ -56,14 +68,15 @@ function apply(update) {
   update.cards?.forEach(place);
   shown = update.shown ?? shown;
   if (awaited && byId(awaited)) goToAddress();
-  else if (reading) scrollTo(0, page.scrollHeight);
+  else if (following) goToEnd();
   tick();
 }
 
-const duration = (seconds) =>
-  seconds < 10
-    ? `${seconds.toFixed(1)} s`
-    : `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+function duration(seconds) {
+  const [minutes, rest] = [Math.floor(seconds / 60), Math.floor(seconds % 60)];
+  if (minutes) return `${minutes} min ${String(rest).padStart(2, "0")} s`;
+  return `${seconds < 10 ? seconds.toFixed(1) : rest} s`;
+}
 
 function tick() {
   const since = (instant) => Math.max(0.001, Date.now() / 1000 - instant);
@@ -104,8 +117,7 @@ async function submit(event) {
     () => byId("offline").textContent,
   );
   button.disabled = false;
-  byId("problem").textContent = problem;
-  byId("problem").hidden = !problem;
+  report(problem);
   if (problem) return;
   form.reset();
   followNewest();
@@ -114,7 +126,7 @@ async function submit(event) {
 function followNewest() {
   history.pushState(null, "", "#transcript");
   goToAddress();
-  goToNewest();
+  goToEnd();
 }
 
 if (byId("cards")) {

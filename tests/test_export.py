@@ -1,0 +1,36 @@
+"""`meeting export`: what the file holds, what it leaves out, and where it goes."""
+
+import json
+
+RUN = ("run", "--dir", "d", "--runtime", "fake", "--agents", "a,b", "--max-meeting", "1")
+
+
+def test_each_kind_holds_the_result_and_every_message_and_no_path(user):
+    quoted = f"See {user.cwd}/discussion-d/codebase/x.py and {user.home}/notes.txt <script>x()</script>"
+    user.meeting(*RUN, "Tabs or spaces?", "--context", quoted, "--output-dir", user.root / "reports")
+    discussion = user.open()
+    texts = {kind: user.meeting("export", "d", "--format", kind, "-o", "-").stdout for kind in ("html", "md", "json")}
+    for text in texts.values():
+        assert str(user.root) not in text and "See discussion-d/codebase/x.py and ~/notes.txt" in text
+        assert "Verdict" in text and all(message.id in text for message in discussion.messages())
+    assert "<script>x()" not in texts["html"] and "connect-src" not in texts["html"]
+    assert texts["md"].startswith(discussion.result())
+    document = json.loads(texts["json"])
+    assert document["result"] == discussion.result() and document["status"]["state"] == "done"
+    assert [message["body"] for message in document["messages"]] == [message.body for message in discussion.messages()]
+
+
+def test_a_different_file_is_never_replaced_silently(user):
+    user.meeting(*RUN, "用制表符还是空格？")
+    mine = user.write("discussion-d.html", "mine")
+    saved = user.cwd / "discussion-d-2.html"
+    assert [user.meeting("export", "d").stdout.strip() for _ in range(2)] == [str(saved)] * 2
+    assert "表决与草案" in saved.read_text() and "Transcript" not in saved.read_text()
+    assert "--force" in user.meeting("export", "d", "-o", mine, code=2).stderr
+    assert mine.read_text() == "mine"
+    user.meeting("export", "d", "-o", mine, "--force")
+    assert mine.read_text() == saved.read_text()
+    user.meeting("export", "d", "-o", "out/talk.MD")
+    assert (user.cwd / "out/talk.MD").read_text().startswith("# 结论")
+    assert "There is no discussion" in user.meeting("export", "other", "-o", "new/x.html", code=2).stderr
+    assert not (user.cwd / "new").exists()
