@@ -9,9 +9,9 @@ from meeting_core import State, ending, read_reply
 from meeting_formats import load_format
 from meeting_formats.replay import Replay
 from meeting_sim.run import Simulation
-from meeting_sim.world import MemoryLog
+from meeting_sim.world import MemoryLog, TinyCodebase
 from meeting_text import render
-from meeting_types import Config, Reply, Seat, Setup, Wake, Write
+from meeting_types import Check, Config, Reply, Seat, Setup, Wake, Write
 
 
 def simulate(format_name, runs):
@@ -52,9 +52,11 @@ class Table:
 
     def settle(self):
         actions = self.rules.due(self.state)
-        if write := next((action for action in actions if isinstance(action, Write)), None):
+        if step := next((action for action in actions if isinstance(action, Write | Check)), None):
+            write = step.inspect(TinyCodebase()) if isinstance(step, Check) else step
             body = render(write.body) if write.body else write.post.body
-            self.commit(replace(write.post, body=body, files={n: render(text) for n, text in write.files.items()}))
+            files = {name: render(text) for name, text in write.files.items()}
+            self.commit(replace(write.post, body=body, files={**write.post.files, **files}))
         else:
             self.wakes |= {action.seat: action for action in actions if isinstance(action, Wake)}
 
