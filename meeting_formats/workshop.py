@@ -16,7 +16,7 @@ from meeting_formats.workshop_plan import MAX_ITEMS, chosen_items, delivered
 from meeting_formats.workshop_promises import gate_violation
 from meeting_formats.workshop_sheet import DIRECTOR, KINDS, ROLE_PARTS, Sheet, corrected, kind_of, role_values
 from meeting_formats.workshop_stage import DISCUSSION, EXECUTION, PHASES, Stage
-from meeting_text import one_line
+from meeting_text import one_line, render
 from meeting_types import Action, Config, Gate, Post, Setup, Text, UserError
 
 _GIVEN = ("deliverable_type", "success_criteria", "non_goals", "plan")
@@ -46,7 +46,11 @@ class Workshop(BaseFormat):
         if not question:
             raise UserError("--import: the file has no requirement (原始需求). Add one, or give the question too.")
         kept = {"given": given, "imported": imported, "yes": options.get("yes", False), "named": bool(named)}
-        config = replace(config, topic=config.topic or one_line(question)[:200], options=kept)
+        topic, notes = config.topic or one_line(question)[:200], config.notes
+        if imported:
+            # A label that was not understood shows here, before any request is paid for.
+            notes += (render(Text("workshop/imported.md.j2", {"values": imported}), config.lang),)
+        config = replace(config, topic=topic, options=kept, notes=notes)
         return replace(setup, config=config, question=question)
 
     def due(self, state: State) -> Sequence[Action]:

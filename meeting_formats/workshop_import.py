@@ -1,7 +1,7 @@
 """Reading a `state.md`: one of ours, or one that a person keeps by hand in English or Chinese.
 
 A field is known by its label or its key, as a heading, as `label: value` or in a table row. Roles are the rows of a
-table whose first column is headed Role or 角色, the subheadings of a section called Roles, or its bullets. Quoted lines
+table with a column headed Role or 角色, the subheadings of a section called Roles, or its bullets. Quoted lines
 are always text, which is how our own file keeps a model's headings from being read as ours.
 """
 
@@ -17,10 +17,11 @@ _LABELS: Mapping[str, Sequence[str]] = {
     **FIELDS,
     **ROLE_PARTS,
     "plan": ("Size of the plan", "方案规模"),
-    "roles": ("role", "角色", "角色名", "角色列表", "角色清单", "角色拆解"),
+    "roles": ("role", "角色", "角色名", "角色列表", "角色清单"),
 }
 _HEADING = re.compile(r"(#{1,6})\s+(.*)")
 _PAIR = re.compile(r"(?:[-*+]\s+|\d+[.、]\s*)?([^:：]{1,80})[:：](?:\*\*)?(.*)")
+_BULLET = re.compile(r"(\s*)[-*+]\s+(?!\[.\])")
 _TICK = re.compile(r"\[([ xX✓√✔])\]")
 _PLACEHOLDER = re.compile(r"[-—_.…?？\s]*|[(（<]?(tbd|todo|待填写?|待定|未填写?|not set)[)）>]?", re.IGNORECASE)
 
@@ -52,37 +53,40 @@ def read_state(text: str) -> dict[str, str]:
 
 def _labelled(lines: Sequence[str]) -> Iterator[tuple[str, str, str]]:
     """Each line of a value, after the role that it belongs to, if any, and its key."""
-    key, role, roles_depth, columns = "", "", 0, list[str]()
+    key, role, roles_level, columns = "", "", 0, list[str]()
+    # A value that begins in a bullet ends at the next bullet that is not under it.
+    bullet_depth = -1
     for written in lines:
         line = written.strip()
         heading, pair = _HEADING.fullmatch(line), _PAIR.fullmatch(line)
         cells = [cell.strip() for cell in line.strip("|").split("|")] if line.startswith("|") else []
         columns = columns if cells else []
+        depth = len(bullet[1]) if (bullet := _BULLET.match(written)) else -1
         if heading:
             label, _, rest = heading[2].replace("：", ":").partition(":")
-            key, depth = _key(label) or _key(rest), len(heading[1])
-            roles_depth = depth if key == "roles" else roles_depth if depth > roles_depth else 0
-            if not (role and roles_depth and key in ROLE_PARTS):
-                role = _plain(heading[2]) if roles_depth and not key else ""
+            key, level, bullet_depth = _key(label) or _key(rest), len(heading[1]), -1
+            roles_level = level if key == "roles" else roles_level if level > roles_level else 0
+            if not (role and roles_level and key in ROLE_PARTS):
+                role = _plain(heading[2]) if roles_level and not key else ""
             if role and not key:
                 yield role, "responsibility", ""
             line = rest if _key(label) else ""
         elif columns:
-            if not _PLACEHOLDER.fullmatch(title := _plain(cells[0]).strip(":")):
-                parts = {part: cell for part, cell in zip(columns, cells, strict=False) if part in ROLE_PARTS}
-                yield from ((title, part, cell) for part, cell in ({"responsibility": ""} | parts).items())
+            row = dict(zip(columns, cells, strict=False))
+            if not _PLACEHOLDER.fullmatch(title := _plain(row.get("roles", "")).strip(":")):
+                yield from ((title, part, row.get(part, "")) for part in ROLE_PARTS)
             continue
         elif cells:
-            key, line = _key(cells[0]), " | ".join(cells[1:])
-            columns = [_key(cell) for cell in cells] if key == "roles" else []
+            key, line, keys = _key(cells[0]), " | ".join(cells[1:]), [_key(cell) for cell in cells]
+            columns = keys if key == "roles" or {"roles", "responsibility"} <= {*keys} else []
         elif line.startswith(">"):
             line = line[1:].removeprefix(" ")
         elif pair and (found := _key(pair[1])):
-            key, line = found, pair[2].strip()
-        elif key == "roles" and pair and written.startswith(("-", "*", "+")):
-            yield _plain(pair[1]), "responsibility", pair[2]
-        elif line == "---" or (pair and pair[1].startswith("**") and written == line):
+            key, line, bullet_depth = found, pair[2].strip(), depth
+        elif line == "---" or 0 <= depth <= bullet_depth or (pair and written.startswith("**")):
             key = ""
+        elif key == "roles" and pair and bullet:
+            yield _plain(pair[1]), "responsibility", pair[2]
         if role and key in ROLE_PARTS:
             yield role, key, line
         elif key in (*FIELDS, "plan"):

@@ -85,7 +85,7 @@ def sample_plan(owners: Sequence[str], random: Random) -> str:
 
 
 def delivered(state: State) -> dict[str, str]:
-    return {path: text for message in state.find("deliver") for path, text in message.files.items()}
+    return {path: text for path, text in state.files.items() if path.startswith(FOLDER)}
 
 
 def file_content(path: str, reply: str) -> str:

@@ -123,6 +123,7 @@ def test_an_imported_state_and_yes_run_to_the_end_on_the_record(user):
         "run", "--format", "workshop", "--import", "state.md", "--runtime", "fake", "--yes", "--dir", "d"
     )
     assert "方案由 --yes 预先批准" in done.stdout
+    assert "role_rationale, role.趋势猎手, role.观点锻造师" in done.stderr
     discussion = user.open()
     assert discussion.setup().question == "如何产出高质量 AI 观点文章"
     assert [m.type for m in discussion.messages() if m.author == "director"][:2] == ["cards", "draft"]
@@ -317,12 +318,13 @@ BY_HAND = """# 工作坊状态
 
 ## 阶段 2
 - 任务类型标签：内容创作
+- 角色人数：2
 - 为何选这些角色（及为何是这个人数量）：需要两种张力
 
-| 角色 | 职责 | 张力 |
-|---|---|---|
-| 趋势猎手 | 扫描热点 | 热点vs深度 |
-| **观点锻造师** | 提炼角度 | |
+| # | 角色 | 职责 | 张力 |
+|---|---|---|---|
+| 1 | 趋势猎手 | 扫描热点 | 热点vs深度 |
+| 2 | **观点锻造师** | 提炼角度 | |
 """
 
 
