@@ -43,7 +43,7 @@ def encode_message(message: Message) -> bytes:
 
 
 def decode_message(message_id: str, commit: str, files: Mapping[str, str], positions: Mapping[str, int]) -> Message:
-    """`files` are those that the commit changed, and `positions` the commits before it."""
+    """`files` are those of the commit, and `positions` the commits before it."""
     front_matter, _, body = files[f"{message_id}.md"].removeprefix("---\n").partition("\n---\n")
     fields = msgspec.yaml.decode(front_matter + "\n", type=dict[str, Any])
     fields |= {

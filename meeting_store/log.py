@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections import Counter
+from collections import ChainMap, Counter
 from pathlib import Path
 
 import msgspec
@@ -39,10 +39,13 @@ class History:
         self.commits = [first.sha]
         self._positions = {first.sha: 0}
         self.written = Counter[str]()
+        # A file that is carried again unchanged is not among its commit's changes.
+        self._carried = dict(first.files)
 
     def read(self, commit: Commit) -> Message:
+        files = ChainMap(commit.files, self._carried)
         try:
-            message = decode_message(commit.subject.removeprefix(SUBJECT), commit.sha, commit.files, self._positions)
+            message = decode_message(commit.subject.removeprefix(SUBJECT), commit.sha, files, self._positions)
         except (KeyError, TypeError, msgspec.MsgspecError):
             raise Damaged(commit) from None
         return self._add(message)
@@ -52,6 +55,7 @@ class History:
         self.commits.append(message.commit)
         self._positions[message.commit] = message.index
         self.written[message.author] += 1
+        self._carried.update(message.files)
         return message
 
 

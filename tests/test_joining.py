@@ -149,3 +149,11 @@ def test_choices_show_who_moved_and_a_tie_is_a_tie(api, server):
     assert len(server.requests) == 3
     assert not any("Your role" in request.system for request in server.requests)
     api.meeting("verify", "p")
+
+
+def test_a_file_that_is_carried_twice_unchanged_can_be_read_back(user):
+    user.script("--dir", "d", "--topic", "Q?", "--runtime", "fake")
+    log, state = user.open().directory.open_log(), user.open().state()
+    for _ in range(2):
+        log.append(state.human_post("message", "meeting", body="Same.", files={"plan.md": "The plan.\n"}))
+    assert [message.files for message in user.open().messages()] == [{"plan.md": "The plan.\n"}] * 2
