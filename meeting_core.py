@@ -19,7 +19,7 @@ from operator import attrgetter
 import msgspec
 from msgspec.structs import replace
 
-from meeting_text import fence_closer, one_line, suggest
+from meeting_text import fence_closer, one_line, render, suggest
 from meeting_types import (
     ENGINE,
     HUMAN,
@@ -36,6 +36,7 @@ from meeting_types import (
     UserError,
     Wait,
     Wake,
+    Write,
 )
 
 MAX_SEATS = 32
@@ -187,6 +188,13 @@ class State:
 
 def ending(actions: Iterable[Action]) -> Stop | Wait | None:
     return next((action for action in actions if isinstance(action, Stop | Wait)), None)
+
+
+def written(write: Write, lang: str) -> Post:
+    """The post of a Write, with its templates filled in."""
+    files = {path: render(text, lang) + "\n" for path, text in write.files.items()}
+    body = render(write.body, lang) if write.body else write.post.body
+    return replace(write.post, body=body, files={**write.post.files, **files})
 
 
 def stamp(post: Post, *, number: int, index: int, seen_at: str, time: float, commit: str = "") -> Message:

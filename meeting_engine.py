@@ -9,10 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 
-from msgspec.structs import replace
-
-from meeting_core import State, ending
-from meeting_text import render
+from meeting_core import State, ending, written
 from meeting_types import Check, Clock, Format, Log, Post, Runtime, Seat, Snapshot, Stop, Wait, Wake, Write
 from meeting_wake.budget import exceeded_budget
 from meeting_wake.speaker import Speaker
@@ -58,10 +55,7 @@ class Engine:
 
     def _write(self, write: Write) -> None:
         """The engine's message lands only on the tip that it was decided from; otherwise it is decided again."""
-        lang = self.state.config.lang
-        body = render(write.body, lang) if write.body else write.post.body
-        files = {path: render(text, lang) + "\n" for path, text in write.files.items()}
-        self.log.append(replace(write.post, body=body, files={**write.post.files, **files}), on=self.state.tip)
+        self.log.append(written(write, self.state.config.lang), on=self.state.tip)
 
     async def _wake(self, wakes: Sequence[Wake]) -> Write | None:
         """Start the wakes that may start, longest due first. If one is over the budget, return a wrap-up instead."""

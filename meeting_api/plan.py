@@ -1,8 +1,8 @@
 """From options to a discussion on disk."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -14,14 +14,14 @@ from meeting_api.launch import refuse_inside_a_seat
 from meeting_fs import Directory
 from meeting_setup.options import Options
 from meeting_text import slug
-from meeting_types import Codebase, Config, Probe, Setup, UserError, Wake
+from meeting_types import Codebase, Config, Probe, Setup, UserError, Wake, Write
 
 if TYPE_CHECKING:
     from meeting_setup.build import Built
     from meeting_store.snapshot import Files
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Plan:
     """A discussion that is validated and not yet created. `probes` say, by seat, what will answer and who pays."""
 
@@ -39,16 +39,19 @@ class Plan:
 
     def first_prompts(self) -> dict[str, str]:
         """By seat, the system text and the prompt of each wake that is due at the start."""
-        from meeting_core import State
+        from meeting_core import State, stamp, written
         from meeting_formats import load_format
         from meeting_host.seats import system_prompt
         from meeting_wake.prompt import compose
 
-        state = State(self.setup)
+        rules, state = load_format(self.setup.config.format), State(self.setup)
+        while write := next((action for action in rules.due(state) if isinstance(action, Write)), None):
+            place = state.tip + 1
+            state.add(stamp(written(write, state.config.lang), number=place, index=place, seen_at="", time=0))
         return {
             wake.seat: system_prompt(state, state.seats[wake.seat], self.directory.codebase)
             + f"\n\n{compose(state, wake, self.snapshot, fresh=True).text}"
-            for wake in load_format(self.setup.config.format).due(state)
+            for wake in rules.due(state)
             if isinstance(wake, Wake)
         }
 
@@ -75,10 +78,17 @@ class Plan:
         """Make the directory, whole or not at all, and start nothing. An engine makes missing `clones`."""
         from meeting_store.log import begin_log
 
-        setup = self.seated().setup
-        with self.directory.creating() as staging:
-            self.snapshot.copy_to(staging.codebase)
-            begin_log(staging.repository, setup)
+        plan = self.seated()
+        setup = plan.setup
+        try:
+            with self.directory.creating() as staging:
+                self.snapshot.copy_to(staging.codebase)
+                begin_log(staging.repository, setup)
+        except UserError:
+            if "dir" in self.options or not self.directory.exists():
+                raise
+            # A discussion on the same topic took the name in the meantime.
+            return dataclasses.replace(plan, directory=unused_directory(slug(setup.config.topic))).create(clones=clones)
         if clones:
             from meeting_core import State
             from meeting_host.seats import lay_out
@@ -92,8 +102,8 @@ class Plan:
         from meeting_api.launch import launch, starting
 
         discussion = self.create(clones=False)
-        with starting(self.directory):
-            launch(self.directory)
+        with starting(discussion.directory):
+            launch(discussion.directory)
         return discussion
 
 
@@ -127,7 +137,7 @@ def choose_snapshot(paths: tuple[Path, ...], without: Sequence[Path] = ()) -> tu
 def plan_of(
     built: "Built",
     assign: Callable[[Config, bool], tuple[Config, dict[str, Probe]]] = assign_here,
-    choose: Callable[[tuple[Path, ...]], tuple["Files", Codebase | None]] = choose_snapshot,
+    choose: Callable[[tuple[Path, ...]], tuple["Files", Codebase | None]] | None = None,
 ) -> Plan:
     """A batch passes its own `assign` and `choose`, to ask a worker for the runtimes and to list a codebase once."""
     from meeting_setup.typed import split_list
@@ -137,7 +147,10 @@ def plan_of(
     directory = Directory.named(chosen["dir"]) if "dir" in chosen else unused_directory(slug(setup.config.topic))
     directory.check_free()
     config, probes = assign(setup.config, chosen.get("fallback", False))
-    snapshot, codebase = choose(tuple(Path(path).expanduser() for path in split_list(chosen.get("codebase", ()), "\n")))
+    roots = tuple(Path(path).expanduser() for path in split_list(chosen.get("codebase", ()), "\n"))
+    # A spec holds every seat's role, and a seat is told only its own.
+    roles = (Path(chosen["spec"]).expanduser().resolve() / "agents",) if "spec" in chosen else ()
+    snapshot, codebase = choose(roots) if choose else choose_snapshot(roots, roles)
     if "output_dir" in chosen:
         # Relative, so that the log holds no path of this machine and a moved discussion saves beside itself.
         output = Path(chosen["output_dir"]).expanduser().resolve()

@@ -129,10 +129,11 @@ def _question(brief: Brief, options: Mapping[str, Any]) -> str:
 
 def _background(brief: Brief, options: Mapping[str, Any]) -> str:
     parts = [brief.background, options.get("background", ""), options.get("context", "")]
-    if (source := options.get("context_file")) == "-":
-        parts.append(read_standard_input())
-    elif source is not None:
-        parts.append(read_text(Path(source).expanduser()))
+    if (source := options.get("context_file")) is not None:
+        parts.append(read_standard_input() if source == "-" else read_text(Path(source).expanduser()))
+        # An empty diff or a failed export would otherwise be paid for, and judged safe.
+        if not parts[-1].strip():
+            raise UserError(f"--context-file {source} is empty. Check what fills it, or drop the option.")
     return "\n\n".join(cleaned for part in parts if (cleaned := _clean(part)))
 
 

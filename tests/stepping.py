@@ -5,7 +5,7 @@ from collections import Counter
 from msgspec.structs import replace
 
 from fake_agent import scripted_reply
-from meeting_core import State, ending, read_reply
+from meeting_core import State, ending, read_reply, without_reasoning, written
 from meeting_formats import load_format
 from meeting_formats.replay import Replay
 from meeting_sim.run import Simulation
@@ -54,14 +54,12 @@ class Table:
         actions = self.rules.due(self.state)
         if step := next((action for action in actions if isinstance(action, Write | Check)), None):
             write = step.inspect(TinyCodebase()) if isinstance(step, Check) else step
-            body = render(write.body) if write.body else write.post.body
-            files = {name: render(text) for name, text in write.files.items()}
-            self.commit(replace(write.post, body=body, files={**write.post.files, **files}))
+            self.commit(written(write, "en"))
         else:
             self.wakes |= {action.seat: action for action in actions if isinstance(action, Wake)}
 
     def reply(self, seat, text):
-        return self.commit(read_reply(self.wakes.pop(seat), Reply(text=text, model="m")))
+        return self.commit(read_reply(self.wakes.pop(seat), Reply(text=without_reasoning(text), model="m")))
 
     def all_reply(self, text):
         for seat in self.awake:

@@ -159,3 +159,20 @@ def test_an_oversize_codebase_is_refused_before_it_is_copied(user):
     os.truncate(user.write("big/data.bin", ""), 500_000_001)
     with pytest.raises(UserError, match="500 MB"):
         prepare("Q?", runtime="fake", codebase="big")
+
+
+def test_a_spec_inside_the_codebase_does_not_show_seats_each_others_roles(user):
+    read(user, SPEC)
+    paths = prepare(spec="my spec", runtime="fake", codebase=".").snapshot.paths()
+    assert "my work/my spec/question.md" in paths
+    assert not [path for path in paths if "agents/" in path]
+
+
+def test_an_empty_context_file_is_refused(user):
+    with pytest.raises(UserError, match="is empty"):
+        prepare("Is this safe?", runtime="fake", context_file=user.write("change.diff", "\n"))
+
+
+def test_two_discussions_planned_at_once_on_one_topic_get_a_folder_each():
+    plans = [prepare("Same?", runtime="fake") for _ in range(2)]
+    assert [plan.create().path.name for plan in plans] == ["discussion-same", "discussion-same-2"]

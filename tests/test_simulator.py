@@ -7,13 +7,13 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 from msgspec.structs import replace
-from table import RULES, Table
+from stepping import Table
+from test_scenarios import play
 from user import ROOT
 
 import meeting_formats.talk
 import meeting_wake.prompt
 from fake_agent import scripted_reply
-from meeting_core import ending
 from meeting_formats import BUILT_IN
 from meeting_formats.closing import Closing
 from meeting_formats.talk import Talk
@@ -71,41 +71,39 @@ def test_a_planted_bug_is_caught(monkeypatch, bug):
 
 
 class Meeting(RuleBasedStateMachine):
+    """The table itself checks each message against the replay and the promises."""
+
     @initialize(seats=st.integers(2, 4), quota=st.integers(1, 3), rounds=st.integers(1, 2))
     def sit_down(self, seats, quota, rounds):
-        self.table = Table("abcd"[:seats], {"max_meeting": quota, "max_rr": rounds})
+        self.table = Table("meeting", "abcd"[:seats], max_meeting=quota, max_rr=rounds)
 
     @precondition(lambda self: self.table.wakes)
     @rule(data=st.data(), marker=st.sampled_from(["pass", "pass", "freeze", "object", "dissent", "none"]))
     def answer(self, data, marker):
-        self.table.step(f"{data.draw(st.sampled_from([*self.table.wakes, '*']))}: Words.\\n[[{marker}]]")
+        play(self.table, f"{data.draw(st.sampled_from([*self.table.wakes, '*']))}: Words.\\n[[{marker}]]")
 
     @precondition(lambda self: self.table.wakes)
     @rule()
     def all_pass(self):
-        self.table.step("*: Words.\\n[[pass]]")
+        play(self.table, "*: Words.\\n[[pass]]")
 
     @precondition(lambda self: self.table.wakes)
     @rule(data=st.data(), code=st.sampled_from(["auth", "server"]))
     def fail(self, data, code):
-        self.table.step(f"{data.draw(st.sampled_from(list(self.table.wakes)))} fails {code}")
+        play(self.table, f"{data.draw(st.sampled_from(list(self.table.wakes)))} fails {code}")
 
     @rule(step=st.sampled_from(["crash", "human: Listen.", "human wrap-up"]))
     def interrupt(self, step):
-        self.table.step(step)
+        play(self.table, step)
 
     @precondition(lambda self: not self.table.wakes)
     @rule()
     def resume(self):
-        self.table.step("human resumed")
+        play(self.table, "human resumed")
 
     @invariant()
     def is_never_stuck(self):
-        assert self.table.wakes or ending(RULES.due(self.table.state))
-
-    def teardown(self):
-        if hasattr(self, "table"):
-            self.table.check()
+        assert self.table.wakes or self.table.end
 
 
 TestMeeting = Meeting.TestCase
