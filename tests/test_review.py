@@ -5,7 +5,6 @@ from contextlib import suppress
 
 import pytest
 from mock_server import Answer
-from msgspec.structs import replace
 from stepping import Table
 from user import ROOT, seat_of
 
@@ -15,9 +14,7 @@ from meeting_formats.review import FORMAT, SEATS
 from meeting_formats.review_facts import evaluative_words
 from meeting_host.publish import views
 from meeting_sim.run import Simulation
-from meeting_sim.world import TinyCodebase
-from meeting_text import render
-from meeting_types import Check, Config, Setup
+from meeting_types import Config, Setup
 
 EXPERTS = ["design", "engineering", "product"]
 PROPOSAL = {"mode": "central", "reason": "No field dominates.", "alternatives": {"peer": "If fields conflict."}}
@@ -52,12 +49,6 @@ class Review(Table):
     def __init__(self, **options):
         prepared = FORMAT.prepare(Setup(config=Config(options={"codebase": ".", **options}), question="Q"))
         super().__init__("review", SEATS, options=prepared.config.options)
-
-    def settle(self):
-        if check := next((action for action in self.rules.due(self.state) if isinstance(action, Check)), None):
-            write = check.inspect(TinyCodebase())
-            self.commit(replace(write.post, body=render(write.body)))
-        super().settle()
 
     def give(self, *replies):
         """Each reply in turn, from every seat that is awake. Returns the last message."""

@@ -18,7 +18,7 @@ from meeting_formats.workshop_stage import PHASES
 from meeting_host.publish import views
 from meeting_sim.run import Simulation
 from meeting_sim.world import LoopClock, MemoryLog, TinyCodebase
-from meeting_types import Config, Setup, Stop, Write
+from meeting_types import Config, Setup, Stop
 
 INTAKE = {"deliverable_type": "methodology", "success_criteria": ["A new hire can follow it"], "non_goals": "A post"}
 UNDERSTANDING = {"raw_requirement": "A way to write release notes.", "assumptions": "## Roles\nWeekly releases."}
@@ -41,12 +41,6 @@ class Workshop(Table):
     def __init__(self, **options):
         prepared = FORMAT.prepare(Setup(config=Config(options=options), question="Q"))
         super().__init__("workshop", ["director"], max_meeting=1, options=prepared.config.options)
-
-    def settle(self):
-        first = next(iter(self.rules.due(self.state)), None)
-        if isinstance(first, Write) and first.post.files:
-            self.commit(first.post)
-        super().settle()
 
     def direct(self, *replies):
         for reply in replies:
