@@ -40,7 +40,11 @@ def _shareable(discussion: Discussion) -> tuple[State, Status]:
     status = replace(status, path=discussion.path.name, result=None, pid=None, reason=reason)
     # A seat that reads files may quote them by their full paths.
     names = {str(discussion.path): discussion.path.name, str(Path.home()): "~"}
-    paths = re.compile(rf"(?<![\w.~-])({'|'.join(re.escape(path) for path in names if path != '/')})(?![\w-])", re.A)
+    # A folder such as /tmp says nothing about this machine, and may well be what the seats are talking about.
+    if len(discussion.path.parents) > 2:
+        names.setdefault(str(discussion.path.parent), ".")
+    longest_first = sorted(names.keys() - {"/"}, key=len, reverse=True)
+    paths = re.compile(rf"(?<![\w.~-])({'|'.join(map(re.escape, longest_first))})(?![\w-])", re.ASCII)
 
     def hide(value: Any) -> Any:
         if isinstance(value, dict):

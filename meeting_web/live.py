@@ -12,7 +12,7 @@ from meeting_web.html import draw
 from meeting_web.view import View
 
 #: A long transcript arrives in pieces of this many messages, so that the page can be read before all are drawn.
-PIECE = 100
+PIECE = 50
 _REST_SECONDS = 0.2
 _LIST_SECONDS = 1.0
 

@@ -21,11 +21,19 @@ function goToAddress() {
   for (const card of all(".cited")) card.classList.remove("cited");
   if (target?.matches("article")) {
     target.classList.add("cited");
-    target.scrollIntoView();
+    keepScrolled(() => target.scrollIntoView());
   }
 }
 
-const goToEnd = () => scrollTo(0, page.scrollHeight);
+// A message gets its true height only once it is near the screen, so a place has to be sought for a few frames.
+let nextFrame;
+function keepScrolled(scroll, frames = 10) {
+  cancelAnimationFrame(nextFrame);
+  scroll();
+  nextFrame = frames && requestAnimationFrame(() => keepScrolled(scroll, frames - 1));
+}
+
+const goToEnd = () => keepScrolled(() => scrollTo(0, page.scrollHeight));
 
 // Whoever is at the end of the transcript stays there, unless they came to read a cited message.
 function isFollowing() {
@@ -132,13 +140,15 @@ function followNewest() {
 if (byId("cards")) {
   goToAddress();
   addEventListener("hashchange", goToAddress);
+  addEventListener("wheel", () => cancelAnimationFrame(nextFrame), { passive: true });
   byId("latest").onclick = followNewest;
   document.querySelector("nav").addEventListener("click", (event) => {
     if (!event.target.hash) return;
     event.preventDefault();
     history.pushState(null, "", event.target.hash);
     goToAddress();
-    scrollTo(0, Math.min(scrollY, byId("overview").offsetTop + byId("overview").offsetHeight));
+    const top = Math.min(scrollY, byId("overview").offsetTop + byId("overview").offsetHeight);
+    keepScrolled(() => scrollTo(0, top), 0);
   });
 }
 

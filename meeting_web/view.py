@@ -84,6 +84,10 @@ class View:
     def cite(self, message_id: str) -> Markup:
         return markup.cite(message_id, self.state.by_id)
 
+    def documents(self) -> dict[str, str]:
+        """The latest of each file that messages have carried beside the result, such as a plan."""
+        return {name: text for name, text in self.state.files.items() if not name.startswith(("result.md", "roles/"))}
+
     def thinking(self) -> dict[str, float]:
         return {seat.name: seat.thinking_since for seat in self.status.agents if seat.thinking_since and self.live}
 

@@ -6,7 +6,7 @@ RUN = ("run", "--dir", "d", "--runtime", "fake", "--agents", "a,b", "--max-meeti
 
 
 def test_each_kind_holds_the_result_and_every_message_and_no_path(user):
-    quoted = f"See {user.cwd}/discussion-d/codebase/x.py and {user.home}/notes.txt <script>x()</script>"
+    quoted = f"See {user.cwd}/discussion-d/codebase/x.py and {user.home}/notes.txt {user.cwd} <script>x()</script>"
     user.meeting(*RUN, "Tabs or spaces?", "--context", quoted, "--output-dir", user.root / "reports")
     discussion = user.open()
     texts = {kind: user.meeting("export", "d", "--format", kind, "-o", "-").stdout for kind in ("html", "md", "json")}

@@ -11,7 +11,6 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from meeting_core import State
 from meeting_types import Post, Usage
 
 HOSTILE = """<script>window.ran = 1</script> <img src=x onerror="window.ran = 1"> List<T> **bold**
@@ -174,8 +173,7 @@ def test_a_gate_of_an_unknown_format_is_approved_from_the_page(user, page):
     page.goto(address)
     expect(page.locator("#activity strong")).to_have_text("this plan")
     expect(page.locator("article header span")).to_have_text(["→ b", "proposal"])
-    page.get_by_text("plan.md").click()
-    expect(page.get_by_text("The first item")).to_be_visible()
+    expect(page.locator("#result").get_by_text("The first item")).to_be_visible()
 
     say(page, "Make it shorter.")
     expect(page.locator('[data-type="proposal"]')).to_have_count(2)
@@ -193,29 +191,17 @@ def lengthen(discussion, messages, body="Point {0} on [a/0001]."):
     for number in range(len(log.messages), messages):
         words = {"body": body.format(number), "usage": Usage(calls=1, seconds=2)}
         log.append(Post(author="ab"[number % 2], type="message", mode="meeting", by="model", seen=number, **words))
-    return State(log.setup, log.messages)
+    return log.messages
 
 
 def test_a_link_into_a_long_transcript_is_followed_once_its_message_arrives(user, page):
     discussion = hold(user)
     user.settle()
-    state = lengthen(discussion, 230)
-    page.goto(f"{serve(user, 'd')[1]}#{state.messages[210].id}")
-    expect(page.locator("article.cited")).to_contain_text("Point 210 on")
+    messages = lengthen(discussion, 130)
+    page.goto(f"{serve(user, 'd')[1]}#{messages[90].id}")
+    expect(page.locator("article.cited")).to_contain_text("Point 90 on")
     expect(page.locator("article.cited")).to_be_in_viewport()
-    assert order(page)[-150:] == [message.id for message in state.messages[-150:]] and len(order(page)) == 230
-
-
-def test_an_export_works_from_a_file_and_without_scripts(user, page, browser):
-    hold(user)
-    address = (user.cwd / user.meeting("export", "d").stdout.strip()).as_uri()
-    page.goto(address)
-    page.locator("#result a.cite").first.click()
-    expect(page.locator("article.cited")).to_be_in_viewport()
-    assert not page.locator("form").count()
-    with browser.new_context(java_script_enabled=False) as context:
-        (plain := context.new_page()).goto(address)
-        assert all(plain.locator(f"#{panel}").is_visible() for panel in ("result", "transcript", "rounds"))
+    assert order(page)[-100:] == [message.id for message in messages[-100:]] and len(order(page)) == 130
 
 
 def test_the_server_wants_the_token_a_loopback_host_and_its_own_origin(user):
@@ -238,8 +224,8 @@ def test_the_server_wants_the_token_a_loopback_host_and_its_own_origin(user):
     assert len(user.open().messages()) == before
 
 
-def test_run_web_prints_the_address_and_what_cannot_be_served_creates_nothing(user):
-    run = ("run", "Why?", "--runtime", "fake", "--web")
+def test_what_cannot_be_served_creates_nothing_and_an_export_needs_no_extra_or_script(user, page, browser):
+    run = ("run", "Why?", "--runtime", "fake", "--max-meeting", "1", "--web")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "in use" in user.meeting(*run, "--port", taken.getsockname()[1], code=2).stderr
     without_extra = "import sys; sys.modules['starlette'] = None; import meeting_cli; meeting_cli.main()"
@@ -247,4 +233,12 @@ def test_run_web_prints_the_address_and_what_cannot_be_served_creates_nothing(us
     assert "There is no discussion" in user.meeting("web", "nowhere", code=2).stderr
     assert not list(user.cwd.iterdir())
     assert "The page: http://127.0.0.1:" in user.meeting(*run, "--dir", "d").stderr
-    user.run(sys.executable, "-c", without_extra, "export", "d")
+
+    address = (user.cwd / user.run(sys.executable, "-c", without_extra, "export", "d").stdout.strip()).as_uri()
+    page.goto(address)
+    page.locator("#result a.cite").first.click()
+    expect(page.locator("article.cited")).to_be_in_viewport()
+    assert not page.locator("form").count()
+    with browser.new_context(java_script_enabled=False) as context:
+        (plain := context.new_page()).goto(address)
+        assert all(plain.locator(f"#{panel}").is_visible() for panel in ("result", "transcript", "rounds"))
