@@ -1,7 +1,6 @@
 """The `review` format: product, design and engineering review a project in three rounds, against a critic."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
 from random import Random
 from types import MappingProxyType
 from typing import Any
@@ -103,7 +102,7 @@ class Review(BaseFormat):
         return {**super().views(state), **canvas}
 
     def reports(self, state: State, stem: str) -> Mapping[str, Text | str]:
-        return {f"{slug(_project(state))}-review.md": _canvas(state)}
+        return {f"{slug(_project(state))}-review.md": _canvas(state, day=f"{stem[:4]}-{stem[4:6]}-{stem[6:8]}")}
 
     def details(self, state: State) -> Mapping[str, Any]:
         rounds = Rounds(state)
@@ -147,8 +146,8 @@ def _project(state: State) -> str:
     return ", ".join(state.config.codebase.names) if state.config.codebase else "project"
 
 
-def _canvas(state: State) -> Text:
-    result, day = concluded(state), datetime.fromtimestamp(state.config.created, UTC).date()
+def _canvas(state: State, day: str = "") -> Text:
+    result = concluded(state)
     variables = {"project": _project(state), "day": day, "result": result, "totals": result and result.data}
     return Text("review/canvas.md.j2", {**Rounds(state).facts, **variables})
 

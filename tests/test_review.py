@@ -99,6 +99,7 @@ def test_on_real_pi_it_waits_for_the_mode_reads_a_real_tree_and_saves_the_canvas
     canvas = (user.cwd / "reviews/meeting-types-review-2.md").read_text()
     assert re.search(r"\*\*ENG-1\*\* It names the engine. `meeting_types/log.py:\d+`\n", canvas)
     assert "**ENG-2** It goes on. `log.py:9999` **(not found)**" in canvas
+    assert re.search(r"- Date: \d{4}-\d\d-\d\d\n", canvas)
     assert earlier.read_text() == "An earlier review."
     assert str(ROOT) not in user.git(user.cwd / "discussion-d/repo.git", "show", "main:protocol.json")
     assert "ok" in user.meeting("verify", "d").stdout
