@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
 
 from meeting_api import Discussion, Event, Status, UserError, discussions
+from meeting_core import State
 from meeting_store.git import GitError
 from meeting_web.html import draw
 from meeting_web.view import View
@@ -18,7 +20,14 @@ _LIST_SECONDS = 1.0
 
 
 def open_view(discussion: Discussion) -> View:
-    return View(discussion.state(), discussion.status(), live=True)
+    log = _read(discussion.path, discussion.directory.tip())
+    return View(State(log.setup, log.messages), discussion.status(), live=True)
+
+
+@lru_cache(maxsize=4)
+def _read(path: Path, tip: str) -> State:
+    """Reading a long log is most of the time to open its page, and the page's stream needs the same log again."""
+    return Discussion(path).state()
 
 
 async def discussion_updates(discussion: Discussion, shown: int, serving: Callable[[], bool]) -> AsyncIterator[bytes]:
