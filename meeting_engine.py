@@ -89,8 +89,10 @@ class Engine:
             changed.cancel()
             # Also when the engine is being stopped, and before any error is raised: these replies are paid for.
             done = [self._in_flight.pop(seat) for seat, task in list(self._in_flight.items()) if task.done()]
-            for task in sorted(done, key=lambda task: task.exception() is not None):
-                self.log.append(task.result())
+            if posts := [task.result() for task in done if not task.exception()]:
+                self.log.append(*posts)
+        for task in done:
+            task.result()
 
     async def _hang_up(self) -> None:
         for task in self._in_flight.values():

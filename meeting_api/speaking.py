@@ -13,7 +13,7 @@ from meeting_core import State, ending
 from meeting_formats import BaseFormat, load_format
 from meeting_fs import Directory
 from meeting_host.status import in_progress
-from meeting_runtimes import assign
+from meeting_runtimes import assign, external
 from meeting_setup.typed import with_models
 from meeting_store.log import GitLog
 from meeting_text import MAX_INPUT_BYTES
@@ -37,8 +37,7 @@ def commit(directory: Directory, write: Callable[[BaseFormat, State], Post]) -> 
 
 
 def append(log: GitLog, state: State, post: Post) -> Message:
-    message = log.append(post)
-    assert message
+    (message,) = log.append(post)
     state.advance(log.messages)
     return message
 
@@ -105,8 +104,6 @@ def reseated(state: State, models: str | Mapping[str, str] | None) -> dict[str, 
 
 
 def post(directory: Directory, sessions: Path, text: str) -> Message:
-    from meeting_runtimes import external
-
     log, seat = directory.open_log(), sessions.name
     state = State(log.setup, log.messages)
     if not in_progress(directory):

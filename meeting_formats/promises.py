@@ -17,7 +17,7 @@ def _spoke(message: Message) -> bool:
 
 
 def closing_violation(state: State) -> str | None:
-    """A result reports the votes on a draft that had heard the person, and `consensus` means that every model passed."""
+    """A result is of a draft that had heard the person, and `consensus` means that every model passed it."""
     epoch, latest = 0, dict[str, Message]()
     for message in state.messages:
         if _spoke(message):

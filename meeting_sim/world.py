@@ -59,13 +59,13 @@ class MemoryLog:
     def refresh(self) -> None:
         self._foreign.clear()
 
-    def append(self, post: Post, on: int | None = None) -> Message | None:
+    def append(self, *posts: Post, on: int | None = None) -> list[Message]:
         if on is not None and on != len(self.messages):
-            return None
+            return []
         self._maybe_crash()
-        message = self._add(post)
+        messages = [self._add(post) for post in posts]
         self._maybe_crash()
-        return message
+        return messages
 
     def append_from_outside(self, post: Post) -> Message:
         self._foreign.set()

@@ -80,19 +80,23 @@ class GitLog(History):
             for commit in commits:
                 self.read(commit)
 
-    def append(self, post: Post, on: int | None = None) -> Message | None:
+    def append(self, *posts: Post, on: int | None = None) -> list[Message]:
         with self.lock:
             self.refresh()
             if on is not None and on != len(self.messages):
-                return None
-            number, index = self.written[post.author] + 1, len(self.commits)
-            message = stamp(post, number=number, index=index, seen_at=self.commits[post.seen], time=time.time())
-            files = {path: text.encode() for path, text in post.files.items()}
-            files[f"{message.id}.md"] = encode_message(message)
-            sha = self._store.commit(
-                self._tree, files, self.commits[-1], post.author, SUBJECT + message.id, message.time
-            )
-            return self._add(msgspec.structs.replace(message, commit=sha))
+                return []
+            # Replies that arrive together share one sync, which is most of a commit's cost.
+            messages = [self._add(self._commit(post)) for post in posts]
+            self._store.move_main(self.commits[-1])
+            return messages
+
+    def _commit(self, post: Post) -> Message:
+        number, index = self.written[post.author] + 1, len(self.commits)
+        message = stamp(post, number=number, index=index, seen_at=self.commits[post.seen], time=time.time())
+        files = {path: text.encode() for path, text in post.files.items()}
+        files[f"{message.id}.md"] = encode_message(message)
+        sha = self._store.commit(self._tree, files, self.commits[-1], post.author, SUBJECT + message.id, message.time)
+        return msgspec.structs.replace(message, commit=sha)
 
     async def changed(self) -> None:
         while read_tip(self.repository) == self.commits[-1]:
@@ -127,7 +131,8 @@ class GitLog(History):
 
 def begin_log(repository: Path, setup: Setup) -> None:
     _init_durably(repository)
-    ObjectStore(repository).commit(Tree(), encode_setup(setup), None, ENGINE, f"{SUBJECT}setup", setup.config.created)
+    store = ObjectStore(repository)
+    store.move_main(store.commit(Tree(), encode_setup(setup), None, ENGINE, f"{SUBJECT}setup", setup.config.created))
 
 
 def copy_log(source: Path, commit: str, repository: Path) -> None:

@@ -55,21 +55,20 @@ class ObjectStore:
     def commit(
         self, tree: Tree, files: Mapping[str, bytes], parent: str | None, author: str, subject: str, time: float
     ) -> str:
-        """Add the files to the tree, commit it and move `main`. The objects reach the disk before the ref does."""
+        """Add the files to the tree and commit it. Nobody sees that until `move_main`."""
         for path, content in files.items():
             tree.add(path, self.put(b"blob", content))
         identity = f"{author} <{author}@agents-meeting.invalid> {int(time)} +0000"
         lines = [f"tree {tree.write(self).hex()}", *([f"parent {parent}"] if parent else [])]
         lines += [f"author {identity}", f"committer {identity}", "", subject, ""]
-        commit = self.put(b"commit", "\n".join(lines).encode()).hex()
+        return self.put(b"commit", "\n".join(lines).encode()).hex()
+
+    def move_main(self, commit: str) -> None:
+        """The objects reach the disk before the ref does. gitdb itself never syncs."""
         written, self._unsynced = self._unsynced, []
         for sha in written:
             fsync(f"{self._objects}/{sha[:2]}/{sha[2:]}")
         for folder in {"", *(sha[:2] for sha in written)}:
             fsync(f"{self._objects}/{folder}")
-        self.move_main(commit)
-        return commit
-
-    def move_main(self, commit: str) -> None:
         main = self._repository / "refs/heads/main"
         replace_file(main, f"{commit}\n".encode(), durable=True, staging=self._repository)

@@ -56,8 +56,8 @@ class Log(Protocol):
     def refresh(self) -> None:
         """Read what other writers have added."""
 
-    def append(self, post: Post, on: int | None = None) -> Message | None:
-        """Commit durably. With `on`, do so only if the tip is still at that position, and else return None."""
+    def append(self, *posts: Post, on: int | None = None) -> Sequence[Message]:
+        """Commit each, and return when all are on disk. With `on`, commit none unless the tip is at that position."""
 
     async def changed(self) -> None:
         """Return once another writer has added something."""

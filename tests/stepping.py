@@ -44,7 +44,7 @@ class Table:
         return render(self.wakes[seat].instruction)
 
     def commit(self, post):
-        message = self.log.append(post)
+        (message,) = self.log.append(post)
         self.state.add(message)
         assert (self.replay.step(message), self.rules.violation(self.state)) == (None, None)
         self.settle()

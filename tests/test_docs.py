@@ -49,7 +49,7 @@ def installed(user, server, unpacked_wheel):
         f"{unpacked_wheel}\n{sysconfig.get_path('purelib')}\n"
     )
     script = (unpacked_wheel / "bin/meeting").read_text()
-    (prefix / "bin/meeting").write_text(f"#!{prefix}/bin/python\n{script[script.index('import sys') :]}")
+    (prefix / "bin/meeting").write_text(f"#!{prefix}/bin/python\n{script[script.index('import ') :]}")
     (prefix / "bin/meeting").chmod(0o755)
     user.install(server, "pi")
     user.env["PATH"] = user.env["PATH"].replace(str(Path(sys.executable).parent), str(prefix / "bin"))
