@@ -41,8 +41,8 @@ class Engine:
                 self.log.refresh()
                 self.state.advance(self.log.messages)
                 actions = self.format.due(self.state)
-                if step := next((action for action in actions if isinstance(action, Write | Check)), None):
-                    self._write(step.inspect(self.snapshot) if isinstance(step, Check) else step)
+                if steps := [action for action in actions if isinstance(action, Write | Check)]:
+                    self._write(*(step.inspect(self.snapshot) if isinstance(step, Check) else step for step in steps))
                 elif wrap_up := await self._wake([action for action in actions if isinstance(action, Wake)]):
                     self._write(wrap_up)
                 else:
@@ -53,9 +53,9 @@ class Engine:
         finally:
             await self._hang_up()
 
-    def _write(self, write: Write) -> None:
-        """The engine's message lands only on the tip that it was decided from; otherwise it is decided again."""
-        self.log.append(written(write, self.state.config.lang), on=self.state.tip)
+    def _write(self, *writes: Write) -> None:
+        """The engine's messages land only on the tip that they were decided from; otherwise they are decided again."""
+        self.log.append(*(written(write, self.state.config.lang) for write in writes), on=self.state.tip)
 
     async def _wake(self, wakes: Sequence[Wake]) -> Write | None:
         """Start the wakes that may start, longest due first. If one is over the budget, return a wrap-up instead."""

@@ -1,10 +1,12 @@
 """The detached process: takes the lock, connects the runtimes and runs the engine.
 
-Run as `python -m meeting_loop DIR`, it leaves its parent and prints one line: `up`, or why it could not start.
+Run as `python -m meeting_loop`, it reads a directory's path from standard input and prints one line: `up`, or why it
+could not start.
 """
 
 import asyncio
 import errno
+import gc
 import os
 import signal
 import sys
@@ -23,7 +25,9 @@ from meeting_engine import Engine
 from meeting_formats import load_format
 from meeting_fs import Directory, EngineRecord
 from meeting_host.host import Host
+from meeting_runtimes.deferred import defer_sdk_types
 from meeting_store.snapshot import StoredSnapshot
+from meeting_text import one_line
 from meeting_types import Stop, UserError
 
 
@@ -133,12 +137,17 @@ async def _main(directory: Directory) -> None:
 def _report(line: str) -> None:
     """Answer the parent once, and let go of its pipe."""
     with suppress(OSError):
-        os.write(1, line.encode(errors="replace"))
+        os.write(1, f"\n{one_line(line)}".encode(errors="replace"))
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
 
 if __name__ == "__main__":
-    # The parent may live long and never reap a child, so the engine is its grandchild.
-    if not os.fork():
-        asyncio.run(_main(Directory(Path(sys.argv[1]))))
+    # Imports make many objects and little garbage, and collecting at the default rate slows them by a tenth.
+    gc.set_threshold(100_000)
+    defer_sdk_types()
+    if path := sys.stdin.buffer.read():
+        directory = Directory(Path(os.fsdecode(path)))
+        os.dup2(os.open(directory.path / "engine.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644), 2)
+        asyncio.run(_main(directory))
+    # Everything is closed, and an orderly exit would spend half a second on an SDK's objects.
     os._exit(0)

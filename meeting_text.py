@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -83,7 +84,16 @@ def template_path(name: str) -> Path:
 def _environment() -> "jinja2.Environment":
     import jinja2
 
+    class Compiled(jinja2.FileSystemBytecodeCache):
+        """Kept as Python keeps its own bytecode: beside the code, if that can be written."""
+
+        def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+            with suppress(OSError):
+                Path(self.directory).mkdir(exist_ok=True)
+                super().dump_bytecode(bucket)
+
     environment = jinja2.Environment(
+        bytecode_cache=Compiled(str(template_path("__pycache__")), f"%s.jinja-{jinja2.__version__}"),
         loader=jinja2.FunctionLoader(lambda name: template_path(name).read_text(encoding="utf-8")),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

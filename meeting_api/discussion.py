@@ -110,7 +110,7 @@ class Discussion:
         follower = Follower(self.directory, after, timeout)
         yield from follower.poll()
         while follower.active:
-            time.sleep(POLL_SECONDS / 2)
+            time.sleep(follower.pause)
             yield from follower.poll()
 
     async def events_async(self, after: int = 0, timeout: float | None = None) -> AsyncIterator[Event]:
@@ -122,7 +122,7 @@ class Discussion:
         while follower.active:
             for event in await asyncio.to_thread(follower.poll):
                 yield event
-            await asyncio.sleep(POLL_SECONDS if follower.active else 0)
+            await asyncio.sleep(follower.pause if follower.active else 0)
 
     # Joining in. Each of these restarts a discussion that is done or waiting, and leaves a stopped one for `resume`.
 

@@ -4,8 +4,9 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from subprocess import PIPE, STDOUT
 
 from msgspec.structs import replace
 
@@ -40,18 +41,27 @@ def starting(directory: Directory) -> AbstractContextManager[object]:
     return FileLock(directory.start_lock, poll_interval=0.005)
 
 
-def launch(directory: Directory) -> None:
-    """Return once the engine holds its lock. It has a session of its own, so a closed terminal does not reach it."""
+@contextmanager
+def standby() -> Iterator[Callable[[Directory], None]]:
+    """An engine that loads while the caller prepares. Call it with a directory; it returns once the lock is held."""
     refuse_inside_a_seat()
+    # The shell exits at once, so the engine is nobody's child, in a session that a closed terminal does not reach.
+    detached = ["/bin/sh", "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh"]
     # -P: a file in the user's folder must not be able to stand in for one of our modules.
-    command = [sys.executable, "-P", "-X", "utf8", "-m", "meeting_loop", str(directory.path)]
-    with (directory.path / "engine.log").open("ab") as errors:
-        answer = subprocess.run(
-            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors, start_new_session=True
-        ).stdout.decode(errors="replace")
-    if answer != "up":
-        last_words = (directory.path / "engine.log").read_text(errors="replace").strip().rpartition("\n")[2]
-        raise EngineError(f"The engine did not come up: {answer or last_words or 'it was killed.'}")
+    command = [*detached, sys.executable, "-P", "-X", "utf8", "-m", "meeting_loop"]
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=STDOUT, start_new_session=True) as engine:
+
+        def begin(directory: Directory) -> None:
+            answer = engine.communicate(bytes(directory.path))[0].decode(errors="replace").strip().rpartition("\n")[2]
+            if answer != "up":
+                raise EngineError(f"The engine did not come up: {answer or 'it was killed.'}")
+
+        yield begin
+
+
+def launch(directory: Directory) -> None:
+    with standby() as begin:
+        begin(directory)
 
 
 def stop(directory: Directory) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from msgspec.structs import replace
 
 from meeting_api.discussion import Discussion
-from meeting_api.launch import refuse_inside_a_seat
+from meeting_api.launch import refuse_inside_a_seat, standby, starting
 from meeting_fs import Directory
 from meeting_setup.options import Options
 from meeting_text import slug
@@ -99,11 +99,10 @@ class Plan:
 
     def start(self) -> Discussion:
         """Create the discussion, and return once its detached engine is up."""
-        from meeting_api.launch import launch, starting
-
-        discussion = self.create(clones=False)
-        with starting(discussion.directory):
-            launch(discussion.directory)
+        with standby() as begin:
+            discussion = self.create(clones=False)
+            with starting(discussion.directory):
+                begin(discussion.directory)
         return discussion
 
 

@@ -21,8 +21,10 @@ class Follower:
         self._state = State(self._log.setup)
         self._status: Status | None = None
         self.active = True
+        self.pause = 0.0
 
     def poll(self) -> list[Event]:
+        began = time.monotonic()
         events = self._news()
         status = read_status(self._directory, self._state)
         if status.state != "running":
@@ -31,6 +33,8 @@ class Follower:
         if status != self._status or (events and not self.active):
             events.append(Event(kind="status", status=status))
         self._status = status
+        # A log that grows fast is read in larger steps, which leaves the processor to the engine.
+        self.pause = min(max(0.02, 4 * (time.monotonic() - began)), 0.1)
         return events
 
     def _news(self) -> list[Event]:

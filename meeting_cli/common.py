@@ -1,5 +1,7 @@
 """What the commands share: errors and exit codes, output, and the argument that names a discussion."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -25,6 +27,9 @@ def run_program(command: click.Command, name: str) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Imports make many objects and little garbage. Not collecting among them, nor at exit, saves a tenth of a command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         command.main(prog_name=name)
     except UserError as error:

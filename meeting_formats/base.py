@@ -24,7 +24,7 @@ class BaseFormat(Format[State]):
 
     @abstractmethod
     def due(self, state: State) -> Sequence[Action]:
-        """What should happen now. The engine does the first Write or Check, and then asks again."""
+        """What should happen now. The engine does the Writes and Checks, which must be independent, and asks again."""
 
     @abstractmethod
     def phase(self, state: State) -> str:

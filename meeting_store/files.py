@@ -3,6 +3,8 @@
 import os
 import shutil
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -15,19 +17,23 @@ def fsync(path: Path | str) -> None:
         os.close(descriptor)
 
 
-def replace_file(path: Path, content: bytes, *, durable: bool = False, staging: Path | None = None) -> None:
-    """`staging` is the folder for the half-written file, where that must not be the file's own."""
+@contextmanager
+def replacing(path: Path, content: bytes, staging: Path | None = None) -> Iterator[Path]:
+    """Yield a finished temporary file, which then takes the name. `staging` is its folder, if not the file's own."""
     temporary = (staging or path.parent) / f".{os.getpid()}-{threading.get_native_id()}.tmp"
     try:
-        with temporary.open("wb") as file:
-            file.write(content)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
+        temporary.write_bytes(content)
+        yield temporary
         temporary.replace(path)
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise
+
+
+def replace_file(path: Path, content: bytes, *, durable: bool = False) -> None:
+    with replacing(path, content) as temporary:
+        if durable:
+            fsync(temporary)
     if durable:
         fsync(path.parent)
 

@@ -1,5 +1,6 @@
 """Running git so that the user's configuration, hooks and GIT_* variables have no effect."""
 
+import io
 import os
 import re
 import subprocess
@@ -9,7 +10,7 @@ from pathlib import Path
 from meeting_types import UserError
 
 #: How often a process looks for what another has written.
-POLL_SECONDS = 0.04
+POLL_SECONDS = 0.06
 
 _ISOLATED = {
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -45,7 +46,8 @@ def git(*arguments: str | Path, cwd: Path, stdin: bytes = b"", environment: Mapp
 
 def read_tip(repository: Path) -> str:
     try:
-        tip = (repository / "refs/heads/main").read_bytes()
+        with io.FileIO(f"{repository}/refs/heads/main") as ref:
+            tip = ref.read(100)
     except FileNotFoundError:
         # A person's `git gc` packs the ref away.
         tip = git("--git-dir=.", "rev-parse", "--verify", "refs/heads/main", cwd=repository)

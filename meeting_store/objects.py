@@ -2,12 +2,17 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 from pathlib import Path
 
 from gitdb import IStream, LooseObjectDB
 
-from meeting_store.files import fsync, replace_file
+from meeting_store.files import fsync, replacing
+
+# A disk serves several syncs at once in little more than the time of one.
+_LANES = 4
+_syncers = ThreadPoolExecutor(_LANES, "sync")
 
 
 class Tree:
@@ -66,9 +71,15 @@ class ObjectStore:
     def move_main(self, commit: str) -> None:
         """The objects reach the disk before the ref does. gitdb itself never syncs."""
         written, self._unsynced = self._unsynced, []
-        for sha in written:
-            fsync(f"{self._objects}/{sha[:2]}/{sha[2:]}")
-        for folder in {"", *(sha[:2] for sha in written)}:
-            fsync(f"{self._objects}/{folder}")
+        files = [f"{self._objects}/{sha[:2]}/{sha[2:]}" for sha in written]
+        folders = {self._objects, *(f"{self._objects}/{sha[:2]}" for sha in written)}
         main = self._repository / "refs/heads/main"
-        replace_file(main, f"{commit}\n".encode(), durable=True, staging=self._repository)
+        with replacing(main, f"{commit}\n".encode(), staging=self._repository) as ref:
+            paths = [*files, *folders, str(ref)]
+            list(_syncers.map(_fsync_each, (paths[lane::_LANES] for lane in range(_LANES))))
+        fsync(main.parent)
+
+
+def _fsync_each(paths: list[str]) -> None:
+    for path in paths:
+        fsync(path)
