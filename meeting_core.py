@@ -304,7 +304,7 @@ def require_seat(written: str, names: Iterable[str], where: str) -> str:
     names = list(names)
     if name := resolve_name(written, names):
         return name
-    raise UserError(f"{where}: there is no seat '{written}'.{suggest(written, names)} The seats: {', '.join(names)}.")
+    raise UserError(f"{where}: there is no seat '{written}'.{suggest(written, names)} Use {', '.join(names)}.")
 
 
 def check_seat_names(names: Sequence[str]) -> None:

@@ -12,6 +12,7 @@ import msgspec
 
 from meeting_store.files import fsync, remove
 from meeting_store.git import read_tip
+from meeting_text import suggest
 from meeting_types import UserError
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 PREFIX = "discussion-"
 # An enclosing repository must ignore all of it. Claude Code's search obeys that too, unless `.ignore` says otherwise.
 IGNORE_FILES = {".gitignore": "*\n", ".ignore": "!**/codebase/**\n"}
+# A file name has 255 bytes, and the names of hidden and saved files add to this one.
+_LONGEST_NAME = 220
 _RECORD_BYTES = 4096
 
 
@@ -60,7 +63,9 @@ class Directory:
         return os.path.isfile(self.repository / "HEAD")  # noqa: PTH113
 
     def missing(self) -> UserError:
-        return UserError(f"There is no discussion at {self.path}. `meeting list` shows those in this folder.")
+        siblings = [path.name.removeprefix(PREFIX) for path in self.path.parent.glob("*") if Directory(path).exists()]
+        hint = suggest(self.path.name.removeprefix(PREFIX), siblings) or " `meeting list` shows those in this folder."
+        return UserError(f"There is no discussion at {self.path}.{hint}")
 
     def clone(self, seat: str) -> Path:
         return self.path / f"work-{seat}"
@@ -101,6 +106,8 @@ class Directory:
             os.close(descriptor)
 
     def check_free(self) -> None:
+        if len(os.fsencode(self.path.name)) > _LONGEST_NAME:
+            raise UserError(f"A discussion's name can have {_LONGEST_NAME} bytes at most. Choose a shorter --dir.")
         if self.exists():
             raise UserError(f"{self.path} already holds a discussion. Resume it, clean it up, or choose another --dir.")
         if self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir()) or self.path == Path.cwd()):
@@ -110,10 +117,12 @@ class Directory:
     def creating(self) -> Iterator["Directory"]:
         """Fill a hidden folder that takes this name only when it is whole."""
         self.check_free()
-        self.path.parent.mkdir(parents=True, exist_ok=True)
         self.sweep()
         staging = self._hidden_name()
-        staging.mkdir(mode=0o700)
+        try:
+            staging.mkdir(mode=0o700, parents=True)
+        except OSError as error:
+            raise UserError(f"Cannot create {self.path}: {error.strerror}. Choose another --dir.") from None
         try:
             for name, content in IGNORE_FILES.items():
                 (staging / name).write_text(content)

@@ -5,6 +5,7 @@ import json
 from statistics import median
 from typing import NamedTuple
 
+import interfaces
 import scale
 from bench import ROOT, mock_server, scratch_user, seats, timed
 
@@ -27,6 +28,7 @@ RACES = {
     "medium": Race("8 x 25, no delay", 8, 25, ()),
     "large": Race("16 x 60, no delay", 16, 60, ()),
 }
+PARTS = scale.PARTS | interfaces.PARTS
 
 
 def once(race, side, seed):
@@ -64,8 +66,8 @@ def report(race, repeats):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join([*RACES, *scale.PARTS])}; default: all")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join([*RACES, *PARTS])}; default: all")
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
-    for part in arguments.parts or [*RACES, *scale.PARTS]:
-        report(RACES[part], arguments.repeats) if part in RACES else scale.PARTS[part](arguments.repeats)
+    for part in arguments.parts or [*RACES, *PARTS]:
+        report(RACES[part], arguments.repeats) if part in RACES else PARTS[part](arguments.repeats)

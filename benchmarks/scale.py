@@ -1,6 +1,9 @@
-"""This project against itself: long logs, many discussions, an idle engine, and every command."""
+"""This project against itself: long logs, an idle engine, and many discussions."""
 
+import os
 import shutil
+import subprocess
+import sys
 import time
 from statistics import median
 
@@ -64,23 +67,24 @@ def footprint(repeats):
         print(f"From a person's commit to the engine's reaction: at most {1000 * max(delays):.0f} ms", flush=True)
 
 
-def commands(repeats):
-    with scratch_user() as user:
-        hold(user, "usual", 3, 21)
-        hold(user, "tenfold", 3, 210)
-        print(f"\n{'ms':22} {'usual':>8} {'tenfold':>8}")
-        reading = ["status", "wait", "show", "show --transcript", "watch", "history", "verify", "export --to html -o -"]
-        for command in reading:
-            verb, *rest = command.split()
-            row = [command_ms(user, repeats, verb, name, *rest) for name in ("usual", "tenfold")]
-            print(f"{command:22} {row[0]:8.0f} {row[1]:8.0f}", flush=True)
-        for command in ["fork --dir {}-fork", "say Hello", "cleanup"]:
-            row = []
-            for name in ("usual", "tenfold"):
-                verb, *rest = command.format(name).split()
-                row.append(1000 * timed(user, "meeting", verb, name, *rest)[0])
-                user.settle()
-            print(f"{verb:22} {row[0]:8.0f} {row[1]:8.0f}", flush=True)
+def batch(repeats):
+    print("\nThree-seat discussions through `api`, 16 at once")
+    for rows in (100, 1000):
+        with mock_server() as server, scratch_user() as user:
+            user.install(server, "openai")
+            user.write("rows.csv", "topic\n" + "".join(f"Should service {row} move?\n" for row in range(rows)))
+            command = ("meeting", "batch", "rows.csv", "--out", "out", "--jobs", 16, "--models", "api:openai/m1")
+            began = time.perf_counter()
+            process = user.spawn(*command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            _, status, used = os.wait4(process.pid, 0)
+            seconds, again = time.perf_counter() - began, timed(user, *command)[0]
+            assert status == 0
+            peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+            print(
+                f"  {rows:5}: {seconds:.1f} s, {1000 * seconds / rows:.0f} ms each, {server.take_count():,} requests, "
+                f"{peak:.0f} MB at most; a second run {again:.1f} s",
+                flush=True,
+            )
 
 
-PARTS = {"length": length, "footprint": footprint, "commands": commands}
+PARTS = {"length": length, "footprint": footprint, "batch": batch}

@@ -14,7 +14,7 @@ from meeting_core import without_reasoning
 from meeting_runtimes import connect
 from meeting_text import one_line, render
 from meeting_types import CAUSES, Desk, Failure, Prompt, Runtime, Seat, Text, Unreadable, UserError, Wake
-from meeting_wake.speaker import BACK_OFF_SECONDS, LONGEST_RETRY_AFTER
+from meeting_wake.speaker import BACK_OFF_SECONDS, back_off
 
 T = TypeVar("T")
 
@@ -68,7 +68,7 @@ async def _attempts(runtime: Runtime, wake: Wake, read: Callable[[str], T], seco
             failure = error if isinstance(error, Failure) else Failure("timeout")
             if failure.lasting or pause is None:
                 break
-            await asyncio.sleep(min(max(pause, failure.retry_after or 0), LONGEST_RETRY_AFTER))
+            await asyncio.sleep(back_off(pause, failure))
     cause, status = CAUSES[failure.code].english, f" (HTTP {failure.status})" if failure.status else ""
     advice = "Nothing was created. Check the runtime with `meeting doctor`, or name another model with --models."
     raise EngineError(f"The model gave no reply: {cause}{status}. {advice}\n{one_line(failure.detail)[:400]}".strip())

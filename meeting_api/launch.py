@@ -98,5 +98,5 @@ def wait_until(condition: Callable[[], bool], seconds: float | None) -> bool:
     while not condition():
         if seconds is not None and time.monotonic() - began >= seconds:
             return False
-        time.sleep(0.01)
+        time.sleep(0.02)
     return True

@@ -184,7 +184,7 @@ def write_spec(folder: str | os.PathLike[str], agents: str | Sequence[str] | Non
 
 def unused_directory(name: str) -> Directory:
     candidates = (Directory.named(name if number == 1 else f"{name}-{number}") for number in count(1))
-    return next(directory for directory in candidates if not directory.path.exists())
+    return next(directory for directory in candidates if not os.path.lexists(directory.path))
 
 
 def check_writable_folder(folder: Path) -> None:

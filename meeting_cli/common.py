@@ -89,7 +89,7 @@ def next_step(status: Status) -> str:
     """Why a discussion is not done, and what to type."""
     name = handle(status.path)
     if status.state == "not-exists":
-        return f"There is no discussion at {status.path}. `meeting list` shows those in this folder."
+        return str(Discussion(status.path).directory.missing())
     if status.state == "stopped":
         return f"Stopped. {status.reason}\nTo go on: meeting resume {name}"
     if status.state == "waiting":
@@ -103,6 +103,9 @@ class DiscussionType(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Discussion:
         return value if isinstance(value, Discussion) else Discussion(value)
+
+    def get_missing_message(self, param: click.Parameter, ctx: click.Context | None) -> str:
+        return "Name the discussion; `meeting list` shows those in this folder."
 
     def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[CompletionItem]:
         names = [os.path.basename(status.path).removeprefix("discussion-") for status in discussions()]  # noqa: PTH119

@@ -126,7 +126,8 @@ def announce(plan: Plan) -> None:
 def _plan(question: tuple[str, ...], flags: dict[str, Any], dry_run: bool, as_json: bool) -> Plan:
     options = given(flags)
     if len(question) > 1 or (question and "topic" in options):
-        raise UserError('Give one question, in quotes: meeting run "Should we move to Postgres?"')
+        example = 'meeting run "Should we move to Postgres?" --agents a,b,c'
+        raise UserError(f"Give one question, in quotes, and write lists with commas and no spaces: {example}")
     if question or "topic" in options:
         options["topic"] = text_or_stdin(question[0] if question else options["topic"])
     plan = meeting_api.prepare(**options)

@@ -22,7 +22,7 @@ def halt(state: State, seats: Sequence[str], fewest: int, *, opening: Sequence[s
         return None
     if state.busy:
         return []
-    causes = " ".join(_explain(absence) for absence in absences)
+    causes = _explain(absences)
     return [Stop(causes if lasting else f"Too few seats are up. {causes}")]
 
 
@@ -30,10 +30,15 @@ def _lasting(absence: Message) -> bool:
     return CAUSES[absence.reason or "crash"].lasting
 
 
-def _explain(absence: Message) -> str:
-    cause = CAUSES[absence.reason or "crash"]
-    status = f" (HTTP {absence.data['status']})" if "status" in absence.data else ""
-    return f"Seat {absence.author}: {cause.english}{status}; {cause.fix}, then resume."
+def _explain(absences: Sequence[Message]) -> str:
+    seats: dict[tuple[str, int | None], list[str]] = {}
+    for absence in absences:
+        seats.setdefault((absence.reason or "crash", absence.data.get("status")), []).append(absence.author)
+    return " ".join(
+        f"{'Seat' if len(names) == 1 else 'For each of'} {', '.join(names)}: {CAUSES[code].english}"
+        f"{f' (HTTP {status})' if status else ''}; {CAUSES[code].fix}, then resume."
+        for (code, status), names in seats.items()
+    )
 
 
 @dataclass(frozen=True)
@@ -81,7 +86,10 @@ class Talk:
         wakes = [] if ended else self._turns(idle, left)
         if spent or wakes or state.busy:
             return spent + wakes
-        return [self._freeze(seat, ended or "quiet") for seat in talking]
+        if ended:
+            return [self._freeze(seat, ended) for seat in talking]
+        # One at a time: freezing the slowest may free a seat that the lead was holding back.
+        return [self._freeze(min(talking, key=lambda seat: state.has_unread(seat, self.waking)), "quiet")]
 
     def openings(self) -> list[Action] | None:
         """The next steps until every seat has opened or is absent, and None from then on while enough are up."""

@@ -12,6 +12,8 @@ from meeting_types import VERSION, Status, UserError
 if TYPE_CHECKING:
     from meeting_core import State
 
+_LONG_LOG = 300
+
 
 class Summary(msgspec.Struct, frozen=True):
     """The status by the log alone, in which `running` means only that there is more to do."""
@@ -57,7 +59,9 @@ def _read_status(directory: Directory, state: "State | None") -> Status:
     running = in_progress(directory)
     summary = read_summary(directory)
     thinking = {seat.name: seat.thinking_since for seat in summary.status.agents} if summary and running else {}
-    if summary and summary.tip == directory.tip() and (running or _published(directory, summary.status)):
+    current = summary and summary.tip == directory.tip() and (running or _published(directory, summary.status))
+    # A live engine's summary is at most one poll behind, and a long log takes longer than that to read.
+    if summary and (current or (running and state is None and summary.status.messages > _LONG_LOG)):
         status = summary.status
     else:
         status = _from_log(directory, state if running else None, publishing=not running)

@@ -62,7 +62,7 @@ def _choose(seat: Seat, probe: Prober, environment: Mapping[str, str], stand_ins
     if not stand_ins:
         raise UserError(
             f"Seat {seat.name} cannot use {seat.runtime}: {found.problem}. To fix it, {found.fix}."
-            " With --fallback, another runtime stands in."
+            " At the start, --fallback lets another runtime stand in."
         )
     # A model's name means nothing to another runtime, so the stand-in uses its own default.
     return replace(seat, runtime=_first_usable(stand_ins, None, probe), model=None, stands_in_for=seat.runtime)

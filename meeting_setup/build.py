@@ -159,7 +159,8 @@ def _table(
     names = [seat.name for seat in seats]
     check_seat_names(names)
     roles = {**{name: render(role) for name, role in built_in.items()}, **table.roles}
-    for name, stance in by_seat(options.get("stances", {}), names, "--stances").items():
+    where = "--stances" if brief.seats else "--stances, with no --agents"
+    for name, stance in by_seat(options.get("stances", {}), names, where).items():
         if stance:
             roles[name] = f"{roles.get(name, '')}\n\n{render(Text('roles/stance.md.j2', {'stance': stance}))}".strip()
     if "models" in options:

@@ -1,5 +1,6 @@
 """Every option of a new discussion, declared once. The command line, batches and the MCP server are built from this."""
 
+import unicodedata
 from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, TypedDict, get_type_hints
@@ -11,6 +12,7 @@ from meeting_text import suggest
 from meeting_types import UserError
 
 Thinking = Literal["off", "minimal", "low", "medium", "high", "xhigh", "max"]
+_KINDS = {int: "a whole number above 0", float: "a plain number above 0", bool: "true or false"}
 
 
 def _about(group: str, metavar: str, description: str, **limits: Any) -> Meta:
@@ -98,14 +100,14 @@ def check_options(given: Mapping[str, Any], where: str = "") -> dict[str, Any]:
         kind = types[name].__origin__
         words = kind.__args__ if getattr(kind, "__origin__", None) is Literal else ()
         if isinstance(value, str) and (words or kind in (int, float, bool) or name in ("format", "runtime")):
-            import unicodedata
-
             value = unicodedata.normalize("NFKC", value).strip().lower()
         try:
             checked[name] = msgspec.convert(_plain(value), types[name], strict=False)
-        except msgspec.ValidationError as error:
-            fix = f"Use one of: {', '.join(words)}" if words else str(error).replace(", got `str`", "")
-            raise UserError(f"{where}{flag(name)} cannot be {str(value)[:80]!r}. {fix}.") from None
+        except msgspec.ValidationError:
+            fix = f"one of: {', '.join(words)}" if words else _KINDS.get(kind, "text")
+            if most := types[name].__metadata__[0].le:
+                fix += f", up to {most:,.0f}"
+            raise UserError(f"{where}{flag(name)} cannot be {str(value)[:80]!r}. Give {fix}.") from None
     return checked
 
 

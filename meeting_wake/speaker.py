@@ -18,6 +18,10 @@ LONGEST_RETRY_AFTER = 120.0
 ROOM_AFTER_OVERFLOW = (200_000, 12_000)
 
 
+def back_off(pause: float, failure: Failure) -> float:
+    return min(max(pause, failure.retry_after or 0), LONGEST_RETRY_AFTER)
+
+
 @dataclass
 class Speaker:
     """One seat's line to its model."""
@@ -55,7 +59,7 @@ class Speaker:
             elif failure.lasting or pause is None:
                 break
             else:
-                await self.clock.sleep(min(max(pause, failure.retry_after or 0), LONGEST_RETRY_AFTER))
+                await self.clock.sleep(back_off(pause, failure))
         data = {"status": failure.status} if failure.status else {}
         absent = state.engine_post("absent", wake.mode, seat=wake.seat, reason=failure.code, usage=used, data=data)
         return replace(absent, seen=wake.upto)

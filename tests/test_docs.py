@@ -1,7 +1,7 @@
 """Runs every example in the README and the docs, from a wheel installed outside the checkout.
 
-A page's `sh` and `python` blocks run in order in one folder, on real pi and the mock server. A block that begins with
-`# file: PATH` is saved there instead. The README's `bash` blocks set a machine up; scripts/check-install.sh runs those.
+A page's `sh` and `python` blocks run in order in one folder, on the mock server. One that begins with `# file: PATH`
+is saved there instead. The README's `bash` blocks set a machine up, and scripts/check-install.sh follows those.
 To rewrite the help text in docs/commands.md, run this file with MEETING_UPDATE_DOCS=1.
 """
 
@@ -51,7 +51,7 @@ def installed(user, server, unpacked_wheel):
     script = (unpacked_wheel / "bin/meeting").read_text()
     (prefix / "bin/meeting").write_text(f"#!{prefix}/bin/python\n{script[script.index('import ') :]}")
     (prefix / "bin/meeting").chmod(0o755)
-    user.install(server, "pi")
+    user.install(server, "openai")
     user.env["PATH"] = user.env["PATH"].replace(str(Path(sys.executable).parent), str(prefix / "bin"))
     for name in ("mkdir", "head", "grep"):
         (prefix / "bin" / name).symlink_to(shutil.which(name))

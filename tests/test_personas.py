@@ -152,7 +152,7 @@ def test_auto_select_on_real_pi(user, server):
     user.install(server, "pi")
     user.write("agents/cto.json", json.dumps(CTO))
     options = ("Move?", "--auto-select", "--context-file", "-", "--dir", "d")
-    assert "pick5" in user.meeting("run", *options, "--dry-run").stdout
+    assert "pick5" in user.meeting("run", *options, "--dry-run", input="We are three.").stdout
     assert (server.requests, [path.name for path in user.cwd.iterdir()]) == ([], ["agents"])
     done = user.meeting("run", *options, "--format", "meeting", "--max-meeting", "1", input="We are three.")
     assert "'nobody' is not one of the personas" in server.requests[1].prompt and not server.requests[0].tools

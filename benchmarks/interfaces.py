@@ -1,0 +1,107 @@
+"""Each command, format, API call and MCP tool, and the page: on a usual discussion and on one ten times its size."""
+
+import asyncio
+import json
+import os
+import shutil
+import time
+from statistics import median
+from unittest import mock
+
+import mcp
+from bench import mock_server, scratch_user, timed
+from playwright.sync_api import sync_playwright
+from scale import command_ms, hold
+
+SIZES = {"usual": 21, "tenfold": 210}
+
+
+def row(label, measure):
+    print(f"  {label:24}" + "".join(f"{measure(name):9.0f}" for name in SIZES), flush=True)
+
+
+def ms(call, *arguments):
+    began = time.perf_counter()
+    call(*arguments)
+    return 1000 * (time.perf_counter() - began)
+
+
+def interfaces(repeats):
+    with scratch_user() as user:
+        for name, messages in SIZES.items():
+            hold(user, name, 3, messages)
+        print(f"\nMilliseconds, at {' and '.join(map(str, SIZES.values()))} messages")
+        for command in ("status", "wait", "show", "watch", "history", "gate", "verify", "export -o -"):
+            verb, *rest = command.split()
+            row(verb, lambda name, verb=verb, rest=rest: command_ms(user, repeats, verb, name, *rest))
+        with mock.patch.dict(os.environ, user.env, clear=True):
+            for method in ("status", "messages", "verdict", "transcript"):
+                row(f"API {method}()", lambda name, m=method: median(ms(getattr(user.open(name), m)) for _ in range(5)))
+        asyncio.run(mcp_tools(user))
+        for command in ("fork --dir {}-fork", "say Hello", "resume", "stop", "cleanup"):
+
+            def once(name, command=command):
+                verb, *rest = command.format(name).split()
+                user.settle()
+                return 1000 * timed(user, "meeting", verb, name, *rest)[0]
+
+            row(command.split()[0], once)
+        for command in ("--help", "list", "doctor", "personas list", "scenarios", "run Q --dry-run --runtime fake"):
+            print(f"  {command:32} {command_ms(user, repeats, *command.split()):.0f}")
+
+
+async def mcp_tools(user):
+    program = shutil.which("meeting", path=user.env["PATH"])
+    server = mcp.StdioServerParameters(command=program, args=["mcp", "--cwd", str(user.cwd)], env=user.env)
+    async with mcp.Client(server) as client:
+        for tool, arguments in {"check": {}, "wait": {}, "read": {"what": "transcript"}}.items():
+            took = {}
+            for name in [*SIZES, *SIZES]:
+                began = time.perf_counter()
+                assert not (await client.call_tool(tool, {"discussion": name, **arguments})).is_error
+                took[name] = 1000 * (time.perf_counter() - began)
+            row(f"MCP {tool}", took.get)
+
+
+def formats(repeats):
+    print("\nA whole run on scripted seats: seconds (messages), with the usual limits and with ten times those")
+    larger = {
+        "meeting": ("--max-meeting", 40),
+        "chaired": ("--agents", ",".join(f"s{number}" for number in range(30))),
+        "brainstorm": ("--max-meeting", 40),
+        "workshop": ("--max-meeting", 40),
+        "review": ("--mode", "peer", "--codebase", "large"),
+    }
+    with scratch_user() as user:
+        for number in range(1100):
+            user.write(f"{'usual' if number < 100 else 'large'}/module{number}.py", "value = 1\n" * 300)
+        for name, options in larger.items():
+            command = ("meeting", "run", "Q?", "--format", name, "--models", "fake:tireless", "--yes", "--json")
+            runs = [timed(user, *command, "--codebase", "usual", *more) for more in ((), options)]
+            print(f"  {name:12}", *(f"{seconds:6.2f} ({json.loads(said)['messages']})" for seconds, said in runs))
+            user.settle()
+
+
+def page(repeats):
+    print("\nThe page in Chromium: seconds until it is drawn, and until every message is in place")
+    with mock_server("--chars", 750) as server, scratch_user() as user, sync_playwright() as playwright:
+        user.install(server, "openai")
+        quiet = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        for messages in (30, 200, 2000):
+            hold(user, f"d{messages}", 5, messages, "--models", "api:openai/m1")
+            web = user.spawn("meeting", "web", "--no-browser")
+            address, tab = web.stdout.readline().strip(), browser.new_page()
+            tab.goto(address)
+            began = time.perf_counter()
+            tab.goto(f"{address}discussion-d{messages}/")
+            tab.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+            drawn = time.perf_counter() - began
+            tab.wait_for_function(f"() => document.querySelectorAll('article').length > {messages - 15}", polling=50)
+            print(f"  {messages:5} messages: {drawn:.2f}, {time.perf_counter() - began:.2f}", flush=True)
+            tab.close()
+            web.kill()
+            web.communicate()
+
+
+PARTS = {"interfaces": interfaces, "formats": formats, "page": page}
