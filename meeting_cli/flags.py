@@ -18,7 +18,7 @@ class GroupedCommand(click.Command):
         types = option_types()
         groups: dict[str, list[tuple[str, str]]] = {}
         for parameter in self.get_params(ctx):
-            if record := parameter.get_help_record(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
                 kind = types.get(parameter.name or "")
                 groups.setdefault(kind.__metadata__[0].extra["group"] if kind else "This command", []).append(record)
         for title, records in groups.items():

@@ -34,7 +34,9 @@ class Host:
     def connect(self, state: State, seat: Seat) -> Runtime:
         if seat.reads_files:
             self.lay_out(state, seat)
-        self._directory.sessions(seat.name).mkdir(parents=True, exist_ok=True)
+        sessions = self._directory.sessions(seat.name)
+        for folder in (sessions.parent, sessions):
+            folder.mkdir(exist_ok=True)
         self._seats[seat.name] = HostedSeat(self._directory, self._log, state, seat, self.journal)
         return self._seats[seat.name]
 

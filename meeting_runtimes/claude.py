@@ -114,7 +114,6 @@ class Claude(ToolRuntime):
         codebase = ["--add-dir", str(self.desk.codebase.resolve())] if self.desk.codebase else []
         if self.desk.tools == "full":
             return ["--setting-sources", "", "--tools", _FULL_TOOLS, "--allowedTools", _FULL_TOOLS, *codebase]
-        # In a repository, Grep obeys the discussion's .gitignore: `/*` leaves the snapshot searchable, `*` does not.
         return ["--restricted", "--tools", _READ_TOOLS, "--disallowedTools", "Read(./.git),Read(./.git/**)", *codebase]
 
     def _settings(self) -> list[str]:

@@ -81,6 +81,8 @@ class GitLog(History):
                 self.read(commit)
 
     def append(self, *posts: Post, on: int | None = None) -> list[Message]:
+        # This fails if the directory has gone, where taking the lock would make its folder again.
+        read_tip(self.repository)
         with self.lock:
             self.refresh()
             if on is not None and on != len(self.messages):
