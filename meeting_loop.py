@@ -79,6 +79,11 @@ async def _drive(
     on_up: Callable[[State], None],
 ) -> None:
     log = directory.open_log()
+    if (codebase := log.setup.config.codebase) and not directory.codebase.is_dir():
+        # The verdict would say that the seats could read it.
+        raise UserError(
+            f"Its snapshot is missing. Copy {', '.join(codebase.names)} into {directory.codebase}, then resume."
+        )
     log.heal()
     host = Host(directory, log)
     rules, snapshot = load_format(log.setup.config.format), StoredSnapshot(directory.codebase)

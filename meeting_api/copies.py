@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 from meeting_api import launch
@@ -45,13 +46,14 @@ def cleanup(directory: Directory, *, force: bool, with_bundle: bool) -> list[Pat
     directory.sweep()
     if directory.exists() and not any((directory.path / name).exists() for name in (".gitignore", "engine.json")):
         raise UserError(f"{directory.path} holds a repo.git, but was not made as a discussion. Nothing was removed.")
-    with launch.starting(directory):
+    with launch.starting(directory), ExitStack() as held:
         log = directory.open_log()
         at_rest = summarise(State(log.setup, log.messages)).state != "running"
         if not launch.wait_until(lambda: not directory.has_engine(), launch.STOP_SECONDS if at_rest else 0):
             if not force:
                 raise UserError(f"{directory.path} is running. Wait for it, stop it, or use --force.")
             launch.stop(directory)
+        held.enter_context(log.lock)
         log.refresh()
         state = State(log.setup, log.messages)
         files = {**views(state), **rendered(state, {"transcript.md": transcript(state)})}

@@ -5,6 +5,7 @@ from collections import Counter
 
 import click
 
+from meeting_core import MAX_SEATS
 from meeting_formats import BUILT_IN
 from meeting_sim.run import Simulation
 from meeting_sim.seats import Script
@@ -14,7 +15,7 @@ def main(script: Script) -> None:
     @click.command()
     @click.option("--runs", type=click.IntRange(1), default=1000, show_default=True)
     @click.option("--seed", default=0, show_default=True, help="The seed of the first run; each later one adds 1.")
-    @click.option("--agents", type=click.IntRange(2, 31), help="Seats. Default: 2 to 8, by the seed.")
+    @click.option("--agents", type=click.IntRange(2, MAX_SEATS), help="Seats. Default: 2 to 8, by the seed.")
     @click.option("--format", "format_name", default="meeting", show_default=True, help=", ".join(BUILT_IN))
     def simulate(runs: int, seed: int, agents: int | None, format_name: str) -> None:
         """Run the real engine against random latency, failures, garbage, people and crashes."""

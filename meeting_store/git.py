@@ -4,7 +4,7 @@ import io
 import os
 import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from meeting_types import UserError
@@ -26,7 +26,13 @@ class GitError(UserError):
     pass
 
 
-def git(*arguments: str | Path, cwd: Path, stdin: bytes = b"", environment: Mapping[str, str] = _ISOLATED) -> bytes:
+def git(
+    *arguments: str | Path,
+    cwd: Path,
+    stdin: bytes = b"",
+    environment: Mapping[str, str] = _ISOLATED,
+    inherit: Sequence[int] = (),
+) -> bytes:
     try:
         done = subprocess.run(
             ["git", *_NO_PROGRAMS, *arguments],
@@ -34,6 +40,7 @@ def git(*arguments: str | Path, cwd: Path, stdin: bytes = b"", environment: Mapp
             env={"PATH": os.environ.get("PATH", os.defpath), **environment},
             input=stdin,
             capture_output=True,
+            pass_fds=inherit,
         )
     except FileNotFoundError as error:
         if error.filename != "git":

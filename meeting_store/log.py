@@ -64,7 +64,7 @@ class GitLog(History):
 
     def __init__(self, repository: Path, lock: Path) -> None:
         self.repository = repository
-        self.lock = FileLock(lock, poll_interval=0.002)
+        self.lock = FileLock(lock, poll_interval=0.002, on_acquired=self._remember_lock)
         self._store = ObjectStore(repository)
         self._tree = Tree()
         first, *rest = self._load(read_tip(repository))
@@ -118,9 +118,14 @@ class GitLog(History):
             (repository / "refs/heads").mkdir(parents=True, exist_ok=True)
 
     def pack(self) -> None:
-        # Under the lock, because git removes the emptied object folders that a writer may be about to use.
+        # git removes emptied object folders that a writer may be about to use. So it shares the lock, and holds it to
+        # the end even if this process is killed.
         with self.lock:
-            git("--git-dir=.", "repack", "-adqn", "--threads=1", "--no-write-bitmap-index", cwd=self.repository)
+            command = ("repack", "-adqn", "--threads=1", "--no-write-bitmap-index")
+            git("--git-dir=.", *command, cwd=self.repository, inherit=[self._lock_descriptor])
+
+    def _remember_lock(self, descriptor: int) -> None:
+        self._lock_descriptor = descriptor
 
     def _load(self, revisions: str) -> list[Commit]:
         commits = read_commits(self.repository, revisions)

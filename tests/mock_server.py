@@ -11,6 +11,7 @@ import contextlib
 import itertools
 import json
 import random
+import sys
 import threading
 from dataclasses import dataclass, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -302,6 +303,11 @@ class MockServer(ThreadingHTTPServer):
         if answer.text is None:
             answer = replace(answer, text="" if answer.tool else default_reply(request))
         return answer, serial
+
+    def handle_error(self, request, client_address):
+        # A client that is killed in mid-request leaves half a body.
+        if not isinstance(sys.exception(), ConnectionError | json.JSONDecodeError):
+            super().handle_error(request, client_address)
 
     def take_count(self):
         with self._lock:

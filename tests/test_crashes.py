@@ -164,3 +164,11 @@ def test_a_seat_with_full_tools_cannot_change_the_log_and_its_clone_is_restored(
     assert verify(user.open().path).ok
     assert user.git("discussion-d/work-a", "status", "--porcelain") == ""
     assert "How this discussion works" in (user.open().path / "work-a/AGENTS.md").read_text()
+
+
+def test_it_does_not_go_on_without_its_snapshot(user):
+    user.write("project/app.py", "pass\n")
+    user.script("--dir", "d", "--topic", "Q?", "--runtime", "fake", "--codebase", "project")
+    shutil.rmtree(user.open().path / "codebase")
+    assert "Copy project into" in user.meeting("resume", "d", code=1).stderr
+    assert user.open().messages() == []

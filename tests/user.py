@@ -93,11 +93,12 @@ class User:
         return Discussion(self.cwd / f"discussion-{name}")
 
     def processes(self):
-        """Every live process that this user started, known by the scratch HOME in its environment."""
+        """Every live process that this user started, known by its scratch HOME or, for git, by its folder."""
         found = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):
-                if process.pid != os.getpid() and process.environ().get("HOME") == str(self.home):
+                is_git = process.name() == "git" and Path(process.cwd()).is_relative_to(self.root)
+                if is_git or (process.pid != os.getpid() and process.environ().get("HOME") == str(self.home)):
                     found.append(process)
         return found
 
