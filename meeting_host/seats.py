@@ -55,7 +55,6 @@ class HostedSeat:
         self._directory, self._log, self._state, self._seat, self._journal = directory, log, state, seat, journal
         self._record_path = directory.path / f"status-{seat.name}.json"
         self._replies = len(state.replies(seat.name))
-        self._shown: str | None = None
         self.last_error = ""
         record = SessionRecord()
         with suppress(OSError, msgspec.MsgspecError):
@@ -121,9 +120,8 @@ class HostedSeat:
     def _show(self, commit: str) -> None:
         if self._state.config.unconfined:
             lay_out(self._directory, self._state, self._seat, commit)
-        elif commit != self._shown:
+        else:
             show_commit(self._directory.clone(self._seat.name), commit)
-        self._shown = commit
 
     def _position(self) -> tuple[int, str, Seat] | None:
         replies = self._state.replies(self._seat.name)

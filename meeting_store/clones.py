@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from meeting_store.files import remove
-from meeting_store.git import git, init_repository
+from meeting_store.git import git, init_repository, read_tip
 
 _CONFIG = """\
 bare = false
@@ -38,8 +38,13 @@ def rebuild_clone(clone: Path, seat: str, commit: str, untracked: Mapping[str, s
     for path, text in files.items():
         (clone / path).parent.mkdir(parents=True, exist_ok=True)
         (clone / path).write_text(text, encoding="utf-8")
-    show_commit(clone, commit)
+    _reset(clone, commit)
 
 
 def show_commit(clone: Path, commit: str) -> None:
+    if read_tip(clone / ".git") != commit:
+        _reset(clone, commit)
+
+
+def _reset(clone: Path, commit: str) -> None:
     git("--git-dir=.git", "--work-tree=.", "reset", "-q", "--hard", commit, cwd=clone)
