@@ -86,10 +86,15 @@ def resume(directory: Directory, models: str | Mapping[str, str] | None) -> bool
             raise UserError("The discussion is done. To hear other models, use `meeting fork --models`.")
         if end != Stop() and (seats := reseated(state, models)) and models:
             append(log, state, person_post(state, "config", data=seats))
-        if state.messages and not _at_rest(state):
-            append(log, state, person_post(state, "resumed"))
+        mark_resumed(log, state)
         launch(directory)
     return True
+
+
+def mark_resumed(log: GitLog, state: State) -> None:
+    """Void the absences of an earlier run, and keep the pause out of the running time."""
+    if (state.messages or state.config.timeout) and not _at_rest(state):
+        append(log, state, person_post(state, "resumed"))
 
 
 def reseated(state: State, models: str | Mapping[str, str] | None) -> dict[str, Any]:

@@ -15,15 +15,17 @@ from filelock import FileLock, Timeout
 from msgspec import Meta
 
 from meeting_api import Discussion, Options
-from meeting_api.launch import refuse_inside_a_seat
+from meeting_api.launch import refuse_inside_a_seat, starting
 from meeting_api.plan import check_writable_folder
+from meeting_api.speaking import mark_resumed
 from meeting_batch.accuracy import Accuracy, measure
 from meeting_batch.budget import Budget, Limit
 from meeting_batch.cluster import Cluster
-from meeting_batch.holding import Here, mark_resumed
+from meeting_batch.holding import Here
 from meeting_batch.jobs import Job, Planner, discussions_in
 from meeting_batch.results import Result, append_result, result_of, write_results
 from meeting_batch.rows import read_rows
+from meeting_core import State
 from meeting_fs import Directory
 from meeting_host.status import read_status
 from meeting_loop import explain
@@ -99,7 +101,7 @@ class Batch:
                 on_result(result)
 
             for job in await self._hold_all(deque(to_do), budget, record):
-                begun = _status(job.directory) if job.directory and job.directory.exists() else None
+                begun = read_status(job.directory) if job.directory and job.directory.exists() else None
                 results[job.row.id] = result_of(job, begun, OVER_BUDGET)
             write_results(path, results.values())
         ordered = list(results.values())
@@ -137,7 +139,7 @@ class Batch:
                 paused = await self.venue.hold(directory, allowance)
         except Exception as trouble:
             error = explain(trouble) if isinstance(trouble, UserError | OSError) else f"It failed with {trouble!r}."
-        status = _status(directory)
+        status = read_status(directory)
         if paused and status.state == "stopped":
             return status, None
         return status, await asyncio.to_thread(result_of, job, status, error)
@@ -218,8 +220,11 @@ def _make_ready(job: Job, directory: Directory) -> None:
         # A --timeout counts from the creation, and this row may have waited for hours since it was checked.
         config = msgspec.structs.replace(job.plan.setup.config, created=round(time.time(), 3))
         replace(job.plan, setup=msgspec.structs.replace(job.plan.setup, config=config)).create(clones=False)
-    else:
-        mark_resumed(directory)
+        return
+    with starting(directory):
+        if not directory.has_engine():
+            log = directory.open_log()
+            mark_resumed(log, State(log.setup, log.messages))
 
 
 @contextmanager
@@ -239,11 +244,4 @@ def _path(job: Job) -> Path:
 
 
 def _statuses(out: Path) -> dict[Path, Status]:
-    return {directory.path: _status(directory) for directory in discussions_in(out)}
-
-
-def _status(directory: Directory) -> Status:
-    try:
-        return read_status(directory)
-    except UserError as error:
-        return Status(state="stopped", path=str(directory.path), reason=str(error))
+    return {directory.path: read_status(directory) for directory in discussions_in(out)}

@@ -3,9 +3,7 @@
 import asyncio
 from contextlib import AbstractAsyncContextManager, nullcontext
 
-from meeting_api.launch import starting
 from meeting_api.plan import assign_here
-from meeting_api.speaking import append, person_post
 from meeting_batch.budget import Limit
 from meeting_core import State
 from meeting_fs import Directory
@@ -36,15 +34,6 @@ class Here:
 
     def close(self) -> None:
         pass
-
-
-def mark_resumed(directory: Directory) -> None:
-    """Void the absences of an earlier run, and keep the pause out of the running time."""
-    with starting(directory):
-        log = directory.open_log()
-        if log.messages and not directory.has_engine():
-            state = State(log.setup, log.messages)
-            append(log, state, person_post(state, "resumed"))
 
 
 class _Gate:

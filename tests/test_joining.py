@@ -1,11 +1,15 @@
 """A person's messages, forks, outside seats, budgets and choices."""
 
+import dataclasses
 import json
 import threading
 
 import pytest
 from mock_server import Answer
+from msgspec.structs import replace
 from user import kind_of, seat_of, until
+
+from meeting_api import prepare
 
 TWO = ("Q?", "--dir", "d", "--agents", "a,b")
 
@@ -157,3 +161,12 @@ def test_a_file_that_is_carried_twice_unchanged_can_be_read_back(user):
     for _ in range(2):
         log.append(state.human_post("message", "meeting", body="Same.", files={"plan.md": "The plan.\n"}))
     assert [message.files for message in user.open().messages()] == [{"plan.md": "The plan.\n"}] * 2
+
+
+def test_the_time_before_a_first_start_is_not_running_time(here):
+    plan = prepare("Q?", runtime="fake", timeout=10, dir="d")
+    yesterday = replace(plan.setup.config, created=plan.setup.config.created - 86_400)
+    discussion = dataclasses.replace(plan, setup=replace(plan.setup, config=yesterday)).create()
+    discussion.resume()
+    discussion.wait()
+    assert "budget" not in discussion.result()

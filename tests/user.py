@@ -1,7 +1,6 @@
 """Drives the real command line in a scratch folder, with a cleared environment."""
 
 import json
-import os
 import re
 import subprocess
 import sys
@@ -46,6 +45,7 @@ class User:
         self.cwd.mkdir()
         self.home = root / "home"
         self.env = agent_tools.environment(root)
+        self._older_processes = set(psutil.pids())
 
     def install(self, server, *tools):
         self.env |= agent_tools.environment(self.root, server.url, tools)
@@ -95,10 +95,11 @@ class User:
     def processes(self):
         """Every live process that this user started, known by its scratch HOME or, for git, by its folder."""
         found = []
-        for process in psutil.process_iter():
+        for pid in set(psutil.pids()) - self._older_processes:
             with suppress(psutil.Error):
+                process = psutil.Process(pid)
                 is_git = process.name() == "git" and Path(process.cwd()).is_relative_to(self.root)
-                if is_git or (process.pid != os.getpid() and process.environ().get("HOME") == str(self.home)):
+                if is_git or process.environ().get("HOME") == str(self.home):
                     found.append(process)
         return found
 
