@@ -1,8 +1,13 @@
 import os
+import signal
 
 import pytest
 from mock_server import MockServer
 from user import User
+
+# Under `&` or nohup these are ignored, and the commands that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture
