@@ -96,7 +96,6 @@ class Codex(ToolRuntime):
         super().__init__(desk if desk.tools == "full" else replace(desk, tools="none"), Transcript(desk))
         self._account = Account(desk.environment)
         self.credentials = {"login": self._account.login, "config": self._account.config}
-        self._home: Path | None = None
         self._thread = self._model = ""
         self._counted = Event()
 
@@ -119,18 +118,13 @@ class Codex(ToolRuntime):
         if self.desk.extensions or self._account.in_keyring:
             return {}
         # No switch keeps Codex from loading its folder's AGENTS.md, or from logging there.
-        self._home = Path(tempfile.mkdtemp(prefix="agents-meeting-codex-"))
+        self.scratch = Path(tempfile.mkdtemp(prefix="agents-meeting-codex-"))
         if self._account.login:
             # Codex saves through the link, so a refreshed token reaches the user's file.
-            (self._home / "auth.json").symlink_to(self._account.folder / "auth.json")
+            (self.scratch / "auth.json").symlink_to(self._account.folder / "auth.json")
         if (self._account.folder / "config.toml").exists():
-            shutil.copyfile(self._account.folder / "config.toml", self._home / "config.toml")
-        return {"CODEX_HOME": str(self._home)}
-
-    def tidy(self) -> None:
-        if self._home:
-            shutil.rmtree(self._home, ignore_errors=True)
-            self._home = None
+            shutil.copyfile(self._account.folder / "config.toml", self.scratch / "config.toml")
+        return {"CODEX_HOME": str(self.scratch)}
 
     async def greet(self, child: Child) -> None:
         client = {"name": "agents-meeting", "version": VERSION}

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -26,7 +27,8 @@ _MAX_LINE_BYTES = 1 << 28  # events echo whole prompts and conversations
 
 # Leads the tool's process group, and ends it when the engine's end of the pipe closes, as it does even on SIGKILL.
 # The tools cannot be left to notice: Claude Code outlives its parent on a stalled stream.
-_WATCHDOG = "trap '' TERM; read _; kill -s TERM 0; sleep 1; kill -s KILL 0"
+# Its argument, if any, is the tool's scratch folder, which may hold a copy of the user's settings.
+_WATCHDOG = """trap '' TERM; read _; kill -s TERM 0; sleep 1; rm -rf -- "$@"; kill -s KILL 0"""
 
 Event = dict[str, Any]
 
@@ -36,11 +38,11 @@ class Child:
 
     _process: asyncio.subprocess.Process
 
-    def __init__(self) -> None:
+    def __init__(self, scratch: Path | None) -> None:
         self.killed = False
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `stop`)
         self._watchdog = subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHDOG],
+            ["/bin/sh", "-c", _WATCHDOG, "watchdog", *([scratch] if scratch else [])],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -50,8 +52,8 @@ class Child:
         )
 
     @classmethod
-    async def spawn(cls, argv: Sequence[str], cwd: Path, environment: Mapping[str, str]) -> Self:
-        child = cls()
+    async def spawn(cls, argv: Sequence[str], cwd: Path, environment: Mapping[str, str], scratch: Path | None) -> Self:
+        child = cls(scratch)
         try:
             child._process = await asyncio.create_subprocess_exec(
                 *argv,
@@ -150,6 +152,8 @@ class ToolRuntime(ABC):
         self.desk = desk
         self.conversation = conversation
         self.system_file = conversation.folder / "system.md"
+        #: A folder that `prepare` may make. It is removed once the process is gone.
+        self.scratch: Path | None = None
         self._child: Child | None = None
         self._greeted = False
         self._idle: asyncio.TimerHandle | None = None
@@ -168,9 +172,6 @@ class ToolRuntime(ABC):
 
     async def greet(self, child: Child) -> None:  # noqa: B027 (optional)
         """Talk to a new process, before its first turn."""
-
-    def tidy(self) -> None:  # noqa: B027 (optional)
-        """Undo `prepare`, once the process is gone."""
 
     @property
     def session(self) -> str | None:
@@ -223,9 +224,9 @@ class ToolRuntime(ABC):
             self.conversation.folder.mkdir(parents=True, exist_ok=True)
             self.system_file.write_text(self.desk.system, encoding="utf-8")
             environment = {**seat_environment(self.desk), **self.prepare()}
-            self._child = await Child.spawn([path, *self.arguments()], self.directory, environment)
+            self._child = await Child.spawn([path, *self.arguments()], self.directory, environment, self.scratch)
         except OSError as error:
-            self.tidy()
+            self._remove_scratch()
             raise Failure("crash", f"Cannot start {self.program}: {error}") from None
         self._greeted = False
         return self._child
@@ -259,4 +260,9 @@ class ToolRuntime(ABC):
         try:
             await child.stop()
         finally:
-            self.tidy()
+            self._remove_scratch()
+
+    def _remove_scratch(self) -> None:
+        if self.scratch:
+            shutil.rmtree(self.scratch, ignore_errors=True)
+            self.scratch = None

@@ -1,21 +1,13 @@
 """Plays a format's rules one message at a time, in memory. Each message must also pass the replay and the promises."""
 
-from collections import Counter
-
 from msgspec.structs import replace
 
-from fake_agent import scripted_reply
 from meeting_core import State, ending, read_reply, without_reasoning, written
 from meeting_formats import load_format
 from meeting_formats.replay import Replay
-from meeting_sim.run import Simulation
 from meeting_sim.world import MemoryLog, TinyCodebase
 from meeting_text import render
 from meeting_types import Check, Config, Reply, Seat, Setup, Wake, Write
-
-
-def simulate(format_name, runs):
-    return sum((Simulation(seed, scripted_reply, format_name).run() for seed in range(runs)), Counter())
 
 
 class Table:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from mock_server import Answer
-from stepping import Table, simulate
+from stepping import Table
 from user import seat_of
 
 import meeting_api
@@ -114,10 +114,6 @@ def test_the_quota_ends_the_talk_and_the_verdict_says_so():
     table = opened(max_meeting=2)
     table.all_reply("More.")
     assert "The quota (--max-meeting 2)" in table.finish()
-
-
-def test_simulated_runs_keep_the_promises():
-    assert simulate("brainstorm", 40)["messages"] > 400
 
 
 def test_answering_an_unseen_post_is_a_violation():

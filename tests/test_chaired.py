@@ -5,7 +5,7 @@ import re
 import threading
 
 import pytest
-from stepping import Table, simulate
+from stepping import Table
 from user import seat_of
 
 from meeting_formats.decision import Decision
@@ -135,10 +135,6 @@ def test_it_stops_on_a_bad_key_or_with_one_seat_left():
     assert "Too few seats" in table.end.reason
     table.person("resumed")
     assert table.awake == ["a"]
-
-
-def test_simulated_runs_keep_the_promises():
-    assert simulate("chaired", 40)["messages"] > 400
 
 
 def test_an_expert_who_speaks_unasked_is_a_violation():

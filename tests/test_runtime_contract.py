@@ -217,6 +217,7 @@ async def test_nothing_outlives_a_killed_engine_and_its_half_turn_is_not_continu
         finally:
             engine.kill()
     await until(lambda: not bench.processes())
+    await until(lambda: not list(bench.root.glob("agents-meeting-*")))
     assert meeting_runtimes.connect(bench.desk(session=session)).session is None
 
 

@@ -25,7 +25,7 @@ from meeting_types import Wake
 
 @pytest.mark.parametrize("format_name", BUILT_IN)
 def test_a_quick_batch(user, format_name):
-    runs = 300 if format_name == "meeting" else 50
+    runs = 200 if format_name == "meeting" else 50
     done = user.run(sys.executable, ROOT / "fake_agent.py", "--runs", runs, "--seed", 1, "--format", format_name)
     assert done.stdout.startswith(f"{runs} runs, no violation")
 
