@@ -135,6 +135,13 @@ class Claude(ToolRuntime):
         thinking = {"MAX_THINKING_TOKENS": "0"} if self.desk.seat.thinking == "off" else {}
         return self._account.saved_variables | _VARIABLES | thinking
 
+    def tidy(self) -> None:
+        # Claude Code lists each live process in the user's folder, and one that is killed cannot take itself off.
+        for entry in (self._account.folder / "sessions").glob("*.json"):
+            if entry.stem.isdecimal() and read_tool_file(entry).get("cwd") == str(self.directory):
+                for path in entry.parent.glob(f"{entry.stem}.*"):
+                    path.unlink(missing_ok=True)
+
     async def turn(self, child: Child, text: str) -> Reply:
         # Unless `client_composed`, a leading /command runs and every @path is inlined.
         child.send({"type": "user", "message": {"role": "user", "content": text}, "client_composed": True})

@@ -226,7 +226,7 @@ class ToolRuntime(ABC):
             environment = {**seat_environment(self.desk), **self.prepare()}
             self._child = await Child.spawn([path, *self.arguments()], self.directory, environment, self.scratch)
         except OSError as error:
-            self._remove_scratch()
+            self.tidy()
             raise Failure("crash", f"Cannot start {self.program}: {error}") from None
         self._greeted = False
         return self._child
@@ -260,9 +260,10 @@ class ToolRuntime(ABC):
         try:
             await child.stop()
         finally:
-            self._remove_scratch()
+            self.tidy()
 
-    def _remove_scratch(self) -> None:
+    def tidy(self) -> None:
+        """Remove what the process leaves behind, once it is gone."""
         if self.scratch:
             shutil.rmtree(self.scratch, ignore_errors=True)
             self.scratch = None

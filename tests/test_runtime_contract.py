@@ -467,3 +467,10 @@ async def test_a_tool_that_answers_and_then_ignores_sigterm_is_ended_with_its_ch
     (bench.root / "bin/claude").chmod(0o755)
     assert (await bench.ask_once(model="claude")).text == "kept"
     await until(lambda: not bench.processes())
+
+
+@only("claude")
+async def test_a_killed_claude_leaves_nothing_of_the_discussion_in_the_home(bench):
+    bench.answers = [Answer("Half", truncated=True)]
+    assert (await bench.ask_once()).truncated
+    assert not [path for path in bench.home.rglob("*") if path.is_file() and b"discussion-" in path.read_bytes()]
