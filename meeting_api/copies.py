@@ -48,14 +48,15 @@ def cleanup(directory: Directory, *, force: bool, with_bundle: bool) -> list[Pat
         raise UserError(f"{directory.path} holds a repo.git, but was not made as a discussion. Nothing was removed.")
     with launch.starting(directory), ExitStack() as held:
         log = directory.open_log()
-        at_rest = summarise(State(log.setup, log.messages)).state != "running"
+        state = State(log.setup, log.messages)
+        at_rest = summarise(state).state != "running"
         if not launch.wait_until(lambda: not directory.has_engine(), launch.STOP_SECONDS if at_rest else 0):
             if not force:
                 raise UserError(f"{directory.path} is running. Wait for it, stop it, or use --force.")
             launch.stop(directory)
         held.enter_context(log.lock)
         log.refresh()
-        state = State(log.setup, log.messages)
+        state.advance(log.messages)
         files = {**views(state), **rendered(state, {"transcript.md": transcript(state)})}
         files = {f"{directory.path.name}-{name}": content for name, content in files.items()}
         if with_bundle:

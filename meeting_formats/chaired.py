@@ -16,7 +16,8 @@ from msgspec.structs import replace
 from meeting_core import State
 from meeting_formats.base import BaseFormat
 from meeting_formats.closing import Closing, closing_turns, concluded
-from meeting_formats.decision import CHAIR, TRIES, chaired_violation, decided, read_decision, sample_decision
+from meeting_formats.decision import CHAIR, chaired_violation, decided, read_decision, sample_decision
+from meeting_formats.gates import TRIES
 from meeting_formats.talk import halt
 from meeting_types import Action, Config, Message, Stop, Text, Wake, Write
 

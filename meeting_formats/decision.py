@@ -9,12 +9,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from meeting_core import State, resolve_name
+from meeting_formats.gates import TRIES
 from meeting_formats.structured import read_json
 from meeting_text import render
 from meeting_types import HUMAN, Message, Post, Text, Unreadable
 
 CHAIR = "chair"
-TRIES = 3
 
 
 class Call(Struct, frozen=True):

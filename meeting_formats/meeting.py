@@ -16,8 +16,8 @@ from meeting_types import Action, Config, Marker, Setup, Stop, Text, UserError, 
 FREEZE = Marker("freeze", "freezing", "I have nothing new to add; wake me for the vote")
 
 
-def opening(seat: str, mode: str = "meeting", upto: int = 0) -> Wake:
-    return Wake(seat=seat, mode=mode, upto=upto, instruction=Text("prompts/opening.md.j2"))
+def opening(seat: str, mode: str = "meeting") -> Wake:
+    return Wake(seat=seat, mode=mode, upto=0, instruction=Text("prompts/opening.md.j2"))
 
 
 def turn(state: State, seat: str, turns_left: int, mode: str = "meeting") -> Wake:

@@ -9,7 +9,6 @@ import msgspec
 
 from meeting_api import Discussion, Event, Status, UserError, discussions
 from meeting_core import State
-from meeting_store.git import GitError
 from meeting_web.html import draw
 from meeting_web.view import View
 
@@ -54,7 +53,7 @@ async def discussion_updates(discussion: Discussion, shown: int, serving: Callab
             # All that has come meanwhile is drawn at once, so a page never falls behind a quick discussion.
             while not events.empty():
                 view.take(events.get_nowait())
-    except (UserError, GitError, OSError) as error:
+    except (UserError, OSError) as error:
         yield _frame(problem=str(error if discussion.directory.exists() else discussion.directory.missing()))
     finally:
         if following:
