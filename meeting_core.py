@@ -12,14 +12,14 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import groupby
 from operator import attrgetter
 
 import msgspec
 from msgspec.structs import replace
 
-from meeting_text import fence_closer, one_line, render, suggest
+from meeting_text import fence_closer, one_line, render, storable, suggest
 from meeting_types import (
     ENGINE,
     HUMAN,
@@ -31,7 +31,6 @@ from meeting_types import (
     Seat,
     Setup,
     Stop,
-    Unreadable,
     Usage,
     UserError,
     Wait,
@@ -42,6 +41,7 @@ from meeting_types import (
 MAX_SEATS = 32
 MAX_MESSAGES_A_SEAT = 9999
 MAX_REPLY_BYTES = 256 * 1024
+VOTES = ("pass", "dissent", "objection")
 RESERVED_NAMES = frozenset({HUMAN, ENGINE, "all", "roles", "deliverables"})
 
 _INDEX = attrgetter("index")
@@ -173,6 +173,12 @@ class State:
         """The position at which the seat's model was last replaced."""
         return self._model_changed.get(seat, 0)
 
+    def as_answered(self, name: str) -> Seat:
+        """The seat with the model that last answered for it, if one has since the seat's model was chosen."""
+        seat, replies = self.seats[name], self.replies(name)
+        answered = replies[-1].model if replies and replies[-1].index > self.model_changed(name) else None
+        return replace(seat, model=answered or seat.model)
+
     @property
     def total_usage(self) -> Usage:
         return sum(self.usage.values(), Usage())
@@ -209,7 +215,7 @@ def stamp(post: Post, *, number: int, index: int, seen_at: str, time: float, com
 def in_reading_order(messages: Iterable[Message], seats: Iterable[str]) -> list[Message]:
     """Log order, except that a round's votes, which arrive as they come, stand in seat order."""
     places = {seat: place for place, seat in enumerate(seats)}
-    votes = {"pass", "dissent", "objection", "unmarked", "abstain", "absent"}
+    votes = {*VOTES, "unmarked", "abstain", "absent"}
     runs = groupby(messages, lambda message: message.seen if message.type in votes else -message.index)
     return [message for _, run in runs for message in sorted(run, key=lambda m: places.get(m.author, 0))]
 
@@ -230,9 +236,9 @@ CITATION = re.compile(r"(?<![\w/.-])([\w-]{1,32}/\d{4})(?![\w/])")
 
 def without_reasoning(text: str) -> str:
     """Drop `<think>` blocks and all before a lone `</think>` line. Tags in code, or named in a sentence, are text."""
-    text = text.replace("\r\n", "\n").encode(errors="replace").decode()
+    text = storable(text)
     if "think>" not in text.lower():
-        return text.strip()
+        return text
     kept, position = list[str](), 0
     for match in _CODE_OR_REASONING.finditer(text):
         if match["lone"]:
@@ -277,8 +283,8 @@ def read_reply(wake: Wake, reply: Reply) -> Post:
     )
     try:
         return wake.read(post, argument) if wake.read else post
-    except Unreadable as problem:
-        return replace(post, type="unmarked", data={"problem": str(problem)})
+    except UserError as problem:
+        return replace(post, type="unmarked", data={"problem": str(problem).rstrip(".")})
 
 
 def citations(text: str) -> list[str]:
@@ -287,7 +293,7 @@ def citations(text: str) -> list[str]:
     return list(dict.fromkeys(cited for group in groups for cited in CITATION.findall(group)))
 
 
-# Seat names
+# Names and fixed words
 
 
 def fold_name(name: str) -> str:
@@ -298,6 +304,15 @@ def resolve_name(written: str, names: Iterable[str]) -> str | None:
     """The name meant by `" B"`, `**b**`, `@b` or `['b']`."""
     wanted = fold_name(written).strip(" \t\n*`'\"“”‘’[]()<>【】「」@.,:;。")
     return next((name for name in names if fold_name(name) == wanted), None)
+
+
+def one_of(written: str, words: Mapping[str, Sequence[str]], what: str) -> str:
+    """The fixed word that is meant, by itself or by one of its other names. `what` says whose value it is."""
+    meanings = {name: word for word, others in words.items() for name in (word, *others)}
+    shown = one_line(written)[:60]
+    if name := resolve_name(shown, meanings) or resolve_name(re.sub("[- ]", "_", shown), meanings):
+        return meanings[name]
+    raise UserError(f"{what} cannot be '{shown}'.{suggest(shown, words)} Use one of: {', '.join(words)}.")
 
 
 def require_seat(written: str, names: Iterable[str], where: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
@@ -40,6 +41,18 @@ def read_text(path: Path, limit: int = MAX_INPUT_BYTES) -> str:
     if len(data) > limit:
         raise UserError(f"{path} is over the limit of {limit / 1e6:g} MB. Shorten it, or pass it with --codebase.")
     return decode(data, str(path))
+
+
+def read_standard_input() -> str:
+    data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
+    if len(data) > MAX_INPUT_BYTES:
+        raise UserError("Standard input is over the limit of 2 MB. Pass large files with --codebase.")
+    return decode(data, "Standard input")
+
+
+def storable(text: str) -> str:
+    """Text as the log keeps it: trimmed, with plain line ends, and without half of a surrogate pair."""
+    return text.replace("\r\n", "\n").lstrip("\ufeff").strip().encode(errors="replace").decode()
 
 
 def suggest(word: str, options: Iterable[str]) -> str:

@@ -15,7 +15,8 @@ from msgspec.structs import replace
 
 from meeting_core import State, resolve_name
 from meeting_formats.base import BaseFormat
-from meeting_formats.board import ANSWERS, MODE, Board, board_violation
+from meeting_formats.brainstorm_board import ANSWERS, MODE, Board
+from meeting_formats.brainstorm_promises import board_violation
 from meeting_formats.closing import Closing, concluded
 from meeting_formats.meeting import Meeting, opening
 from meeting_formats.promises import talk_violation
@@ -86,7 +87,7 @@ class Brainstorm(BaseFormat):
         closing = Closing(
             state, writer, seats, talk.since, draft_template="brainstorm/draft.md.j2", variables=variables
         )
-        return closing.conclude(lambda _: Text("brainstorm/tables.md.j2", variables))
+        return closing.conclude(Text("brainstorm/tables.md.j2", variables))
 
     def phase(self, state: State) -> str:
         return "concluded" if concluded(state) else Board(state).stage

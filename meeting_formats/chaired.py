@@ -14,10 +14,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from meeting_core import State
+from meeting_formats.asks import TRIES, Ask
 from meeting_formats.base import BaseFormat
+from meeting_formats.chaired_decision import CHAIR, decided, read_decision, sample_decision
+from meeting_formats.chaired_promises import chaired_violation
 from meeting_formats.closing import Closing, closing_turns, concluded
-from meeting_formats.decision import CHAIR, chaired_violation, decided, read_decision, sample_decision
-from meeting_formats.gates import TRIES
 from meeting_formats.talk import halt
 from meeting_types import Action, Config, Message, Stop, Text, Wake, Write
 
@@ -69,32 +70,28 @@ class Floor:
             return self._decide_by_code(wrap_up.reason or "wrap-up", [] if heard or self.rounds else up)
         if state.absence(CHAIR):
             return self._decide_by_code("no-chair", [seat for seat in up if not state.turns(seat, MODE, state.epoch)])
-        after = decision.index if (decision := self.decision) else state.epoch
-        unreadable = [m for m in state.find("unmarked", author=CHAIR, after=after) if m.seen >= after]
-        if len(unreadable) >= TRIES:
+        ask = Ask(state, CHAIR, MODE, "decision", decision.index if (decision := self.decision) else state.epoch)
+        # Code can decide in the chair's place, so a resume need not bring fresh tries.
+        if len(ask.problems) >= TRIES:
             return self._decide_by_code("unreadable", [min(up, key=lambda seat: len(state.replies(seat, MODE)))])
-        return self._ask_chair(up, unreadable[-1].data["problem"] if unreadable else None)
+        return self._ask_chair(ask, up)
 
     def _decide_by_code(self, reason: str, called: Sequence[str]) -> Write:
         fields = decided(self.rounds, dict.fromkeys(called, ""))
         post = self.state.engine_post("decision", MODE, reason=reason, **fields)
         return Write(post, Text("chaired/by_code.md.j2", {"reason": reason, "called": called}))
 
-    def _ask_chair(self, up: Sequence[str], problem: str | None) -> Wake:
+    def _ask_chair(self, ask: Ask, up: Sequence[str]) -> Wake:
         state = self.state
         variables = {
             "experts": [(state.seats[seat], len(state.replies(seat, MODE))) for seat in up],
             "round": self.rounds + 1,
             "rounds": state.config.options["max_rounds"],
             "person_spoke": state.epoch and not self.rounds,
-            "problem": problem,
         }
-        return Wake(
-            seat=CHAIR,
-            mode=MODE,
+        return ask.put(
+            Text("chaired/decide.md.j2", variables),
             upto=state.tip,
-            instruction=Text("chaired/decide.md.j2", variables),
-            type="decision",
             read=partial(read_decision, up, self.rounds, state.config.lang),
             sample=partial(sample_decision, up, self.rounds),
             optional="talk",
@@ -127,7 +124,7 @@ class Chaired(BaseFormat):
             return stop
         closing = Closing(state, state.config.result_writer or CHAIR, floor.experts, state.epoch, fewest=1)
         variables = {"floor": floor, "mode": MODE, "caveats": "chaired/caveats.md.j2"}
-        return closing.conclude(lambda _: Text("chaired/rounds.md.j2", variables))
+        return closing.conclude(Text("chaired/rounds.md.j2", variables))
 
     def phase(self, state: State) -> str:
         return "concluded" if concluded(state) else "round-robin" if Floor(state).finished else MODE

@@ -37,8 +37,8 @@ def with_choice(wake: Wake, choices: Sequence[str]) -> Wake:
         choice, marker = random.choice(choices), random.choice([markers[0]] * 9 + list(markers))
         return f"My scripted answer is {choice}.\n\n[[{marker.name} {choice}]]"
 
-    variables = {**wake.instruction.variables, "instruction": wake.instruction.template, "choices": choices}
-    return replace(wake, instruction=Text("prompts/choice.md.j2", variables), markers=markers, read=read, sample=sample)
+    instruction = wake.instruction.within("prompts/choice.md.j2", choices=choices)
+    return replace(wake, instruction=instruction, markers=markers, read=read, sample=sample)
 
 
 def tally(state: State, verdict: Verdict | None) -> dict[str, Any]:

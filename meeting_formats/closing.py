@@ -7,17 +7,16 @@ until the rounds or the budget run out. A dissent or objection stands until the 
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from random import Random
 from typing import Any
 
 from msgspec.structs import replace
 
-from meeting_core import State
+from meeting_core import VOTES, State
+from meeting_formats.asks import Ask, Reader, Sampler
 from meeting_formats.talk import halt
 from meeting_formats.verdict import Verdict, Vote
-from meeting_types import ENGINE, Action, Marker, Message, Post, Stop, Text, Wake, Write
+from meeting_types import ENGINE, Action, Marker, Message, Stop, Text, Wake
 
-VOTES = ("pass", "dissent", "objection")
 VOTE_MARKERS = (
     Marker("pass", "pass", "I sign this text"),
     Marker("dissent", "dissent", "put my disagreement on record"),
@@ -41,7 +40,7 @@ class Closing:
     """Drafts count if they had seen position `since`. The voters stand in for a `writer` who is down.
 
     `draft_template` gets `variables`, `previous` (the last draft or None) and `objections`. `read_draft` may refine a
-    draft, for instance to carry it as a file; it must not raise. `fewest` voters must be up.
+    draft, or send it back as Unreadable. `fewest` voters must be up.
     """
 
     state: State
@@ -52,8 +51,8 @@ class Closing:
     fewest: int = 2
     draft_template: str = "prompts/draft.md.j2"
     variables: Mapping[str, Any] = field(default_factory=dict)
-    read_draft: Callable[[Post, str], Post] | None = None
-    sample_draft: Callable[[Random], str] | None = None
+    read_draft: Reader | None = None
+    sample_draft: Sampler | None = None
     adapt_vote: Callable[[Wake], Wake] = lambda wake: wake
 
     @property
@@ -81,15 +80,12 @@ class Closing:
         votes = [Vote(voter, made[-1], self._standing(voter, drafts[0])) for voter, made in turns.items()]
         return Verdict(state, self.since, draft, len(drafts), votes)
 
-    def conclude(self, appendix: Callable[[Verdict], Text] | None = None) -> list[Action]:
+    def conclude(self, appendix: Text | None = None) -> list[Action]:
         """The steps up to and including the result, for a format in which nothing follows it."""
         if concluded(self.state, self.since):
             return [Stop()]
         verdict = self.due()
-        if not isinstance(verdict, Verdict):
-            return verdict
-        write: Write = verdict.conclusion(appendix(verdict) if appendix else None)
-        return [write]
+        return [verdict.conclusion(appendix)] if isinstance(verdict, Verdict) else verdict
 
     def _turns_on(self, draft: Message, voter: str) -> list[Message]:
         after = max(draft.index, self.state.model_changed(voter))
@@ -105,12 +101,14 @@ class Closing:
             return []
         order = [*self.voters]
         first = order.index(self.writer) if self.writer in order else 0
-        wake = Wake(
-            seat=self.state.up([self.writer, *order[first:], *order[:first]])[0],
-            mode=self.mode,
+        writer = self.state.up([self.writer, *order[first:], *order[:first]])[0]
+        ask = Ask(self.state, writer, self.mode, "draft", previous.index if previous else self.since)
+        if not ask.open:
+            return [Stop(f"{ask.excuse} Resume to ask again, or with another model.")]
+        instruction = Text(self.draft_template, {**self.variables, "previous": previous, "objections": objections})
+        wake = ask.put(
+            instruction,
             upto=self.state.tip,
-            instruction=Text(self.draft_template, {**self.variables, "previous": previous, "objections": objections}),
-            type="draft",
             read=self.read_draft,
             sample=self.sample_draft,
             optional="round" if previous else None,

@@ -12,7 +12,8 @@ from meeting_types import HUMAN, Message
 _CLOSING_ORDER = {"all-freezing": 1, "draft": 2, "concluded": 3}
 
 
-def _spoke(message: Message) -> bool:
+def spoke(message: Message) -> bool:
+    """Whether this is a person's words, after which what was decided no longer counts."""
     return (message.author, message.type) == (HUMAN, "message")
 
 
@@ -20,7 +21,7 @@ def closing_violation(state: State) -> str | None:
     """A result is of a draft that had heard the person, and `consensus` means that every model passed it."""
     epoch, latest = 0, dict[str, Message]()
     for message in state.messages:
-        if _spoke(message):
+        if spoke(message):
             epoch, latest = message.index, {}
         elif message.type in ("pass", "dissent", "objection") and message.seen >= epoch:
             latest[message.author] = message
@@ -53,7 +54,7 @@ def talk_violation(state: State, seats: Sequence[str], mode: str) -> str | None:
     slowest_at = [0]
     for message in state.messages:
         seat, current = message.author, message.seen >= epoch
-        if _spoke(message):
+        if spoke(message):
             epoch, stage, recent, frozen = message.index, 0, Counter(), set()
         elif message.type == "resumed":
             down = set()

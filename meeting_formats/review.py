@@ -2,29 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 from random import Random
-from types import MappingProxyType
 from typing import Any
 
 from msgspec.structs import replace
 
-from meeting_core import State, fold_name
+from meeting_core import State, fold_name, one_of
+from meeting_formats.asks import TRIES
 from meeting_formats.base import BaseFormat
 from meeting_formats.closing import closing_turns, concluded
-from meeting_formats.gates import TRIES
-from meeting_formats.review_debate import one_of
 from meeting_formats.review_facts import EXPERTS
 from meeting_formats.review_promises import review_violation
 from meeting_formats.review_rounds import CONSENSUS, CRITIC, DEBATE, FACTS, FEWEST, MODES, TEAM_LEAD, Rounds
 from meeting_formats.review_ruling import SEAT_NAMES
 from meeting_text import render, slug
-from meeting_types import Action, Config, Gate, Post, Setup, Text, Unreadable, UserError
+from meeting_types import Action, Config, Gate, Post, Setup, Text, UserError
 
 SEATS = (TEAM_LEAD, *EXPERTS, CRITIC)
 
 
 class Review(BaseFormat):
     options = ("mode", "lead", "yes", "codebase")
-    defaults = MappingProxyType({"output_dir": "reviews", "topic": "Review this project."})
+    defaults: Mapping[str, Any] = {"output_dir": "reviews", "topic": "Review this project."}
     needs_seats = False
 
     def built_in_seats(self, options: Mapping[str, Any]) -> Mapping[str, Text]:
@@ -57,18 +55,13 @@ class Review(BaseFormat):
 
     def gates(self, state: State) -> Sequence[Gate]:
         rounds = Rounds(state)
-        return [
-            Gate(FACTS, "the person has confirmed or chosen a mode", rounds.mode is not None),
-            Gate(
-                DEBATE, f"{FEWEST} or more lists of facts are in, their citations checked", rounds.checked is not None
-            ),
-            Gate(
-                CONSENSUS, "the critic and the mode's cross-reviewers have had their turn", rounds.debated is not None
-            ),
-            Gate(
-                "concluded", "each action has a priority, a cost and an owner, and is voted on", bool(concluded(state))
-            ),
+        gates = [
+            (FACTS, "the person has confirmed or chosen a mode", rounds.mode),
+            (DEBATE, f"{FEWEST} or more lists of facts are in, their citations checked", rounds.checked),
+            (CONSENSUS, "the critic and the mode's cross-reviewers have had their turn", rounds.debated),
+            ("concluded", "each action has a priority, a cost and an owner, and is voted on", concluded(state)),
         ]
+        return [Gate(phase, condition, bool(met)) for phase, condition, met in gates]
 
     def approval(self, state: State, items: Sequence[str], force: bool) -> Post:
         rounds = Rounds(state)
@@ -89,7 +82,7 @@ class Review(BaseFormat):
         if field == "lead":
             data = _choice(None, value)
         else:
-            mode, proposal = _named(value, MODES, "The mode"), state.last("proposal")
+            mode, proposal = one_of(value, MODES, "The mode"), state.last("proposal")
             lead = rounds.lead or (proposal.data["lead"] if proposal else None)
             data = _choice(mode, lead if mode == "domain" else None)
         if data == {"mode": rounds.mode, "lead": rounds.lead}:
@@ -120,13 +113,6 @@ class Review(BaseFormat):
         return review_violation(state) or super().violation(state)
 
 
-def _named(written: str, words: Mapping[str, Sequence[str]], what: str) -> str:
-    try:
-        return one_of(written, words, what)
-    except Unreadable as problem:
-        raise UserError(f"{problem}.") from None
-
-
 def _choice(mode: str | None, lead: str | None) -> dict[str, Any]:
     """A lead means domain mode, and domain mode needs a lead."""
     if lead is not None and mode not in (None, "domain"):
@@ -135,11 +121,9 @@ def _choice(mode: str | None, lead: str | None) -> dict[str, Any]:
         raise UserError(
             f"Domain mode needs a lead: {', '.join(EXPERTS)}. Give --lead SEAT, or `meeting set DIR lead SEAT`."
         )
-    return (
-        {"mode": mode, "lead": None}
-        if lead is None
-        else {"mode": "domain", "lead": _named(lead, SEAT_NAMES, "The lead")}
-    )
+    if lead is None:
+        return {"mode": mode, "lead": None}
+    return {"mode": "domain", "lead": one_of(lead, SEAT_NAMES, "The lead")}
 
 
 def _project(state: State) -> str:

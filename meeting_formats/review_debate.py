@@ -1,15 +1,14 @@
 """Round 2 of a review: the critic's challenges, the cross-reviews that answer them, and the matrix of their votes."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from random import Random
 from typing import Any
 
 from msgspec import Struct
 
-from meeting_core import fold_name
-from meeting_formats.gates import Filled, Prose, prose, scripted
-from meeting_formats.structured import read_json
+from meeting_core import fold_name, one_of
+from meeting_formats.structured import Filled, Prose, prose, read_json, scripted
 from meeting_text import one_line
 from meeting_types import Message, Unreadable
 
@@ -52,15 +51,6 @@ def known_id(written: str, ids: Collection[str]) -> str:
         if known.replace("-", "").casefold() == wanted:
             return known
     raise Unreadable(f"{written[:40]!r} is not one of these ids: {', '.join(ids) or 'there are none'}")
-
-
-def one_of(written: str, words: Mapping[str, Sequence[str]], what: str) -> str:
-    """The word that is meant, by itself or by one of its other names."""
-    wanted = fold_name(written).strip(" *`@.。")
-    for word, others in words.items():
-        if wanted in (word.casefold(), *others):
-            return word
-    raise Unreadable(f"{what} is {written[:40]!r}, and must be one of: {', '.join(words)}")
 
 
 def read_critique(text: str, findings: Collection[str], *, lenient: bool) -> dict[str, Any]:

@@ -9,8 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from meeting_formats.gates import Filled, scripted
-from meeting_formats.structured import read_json
+from meeting_formats.structured import Filled, read_json, scripted
 from meeting_text import one_line
 from meeting_types import Snapshot, Unreadable
 

@@ -13,13 +13,14 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from meeting_core import State
+from meeting_core import State, one_of
 from meeting_formats import review_debate as debate
+from meeting_formats.asks import Ask
 from meeting_formats.closing import Closing, concluded
-from meeting_formats.gates import Ask, Filled, Prose, await_approval, corrections, insisting, prose, recorded, scripted
+from meeting_formats.gates import await_approval, corrections
 from meeting_formats.review_facts import EXPERTS, JUDGEMENT, missing_places, read_facts, sample_facts
 from meeting_formats.review_ruling import SEAT_NAMES, Evidence
-from meeting_formats.structured import read_json
+from meeting_formats.structured import Filled, Prose, prose, read_json, recorded, scripted
 from meeting_formats.talk import halt
 from meeting_formats.verdict import Verdict
 from meeting_types import Action, Check, Message, Post, Snapshot, Stop, Text, Wait, Wake, Write
@@ -57,9 +58,9 @@ class Rounds:
     def phase(self) -> str:
         if not self.mode:
             return CONFIRMATION if self.selection.answer else SELECTION
-        return (
-            "concluded" if concluded(self.state) else CONSENSUS if self.debated else DEBATE if self.checked else FACTS
-        )
+        if concluded(self.state):
+            return "concluded"
+        return CONSENSUS if self.debated else DEBATE if self.checked else FACTS
 
     def due(self) -> list[Action]:
         if concluded(self.state):
@@ -94,8 +95,8 @@ class Rounds:
 
     def _read_proposal(self, post: Post, _: str) -> Post:
         reply = read_json(post.body, Proposal)
-        mode = debate.one_of(reply.mode, MODES, "the mode")
-        lead = debate.one_of(reply.lead or "", SEAT_NAMES, "the lead") if mode == "domain" else None
+        mode = one_of(reply.mode, MODES, "the mode")
+        lead = one_of(reply.lead or "", SEAT_NAMES, "the lead") if mode == "domain" else None
         others = reply.alternatives
         alternatives = prose([f"{name}: {why}" for name, why in others.items()] if isinstance(others, dict) else others)
         data = {"mode": mode, "lead": lead, "reason": prose(reply.reason), "alternatives": alternatives}
@@ -218,7 +219,7 @@ class Rounds:
             sample_draft=evidence.sample_ruling,
             adapt_vote=_checking_costs,
         )
-        verdict = insisting(closing)
+        verdict = closing.due()
         if not isinstance(verdict, Verdict):
             return verdict
         ruling = verdict.draft.data
@@ -234,7 +235,7 @@ def _challenges(critique: Message | None) -> dict[str, Mapping[str, Any]]:
 
 def _checking_costs(vote: Wake) -> Wake:
     """Engineering answers for the estimates, also in a mode that has not asked it for any."""
-    instruction = Text("review/vote_on_costs.md.j2", vote.instruction.variables)
+    instruction = vote.instruction.within("review/vote_on_costs.md.j2")
     return replace(vote, instruction=instruction) if vote.seat == "engineering" else vote
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from meeting_formats.gates import Filled, Prose, prose, scripted
-from meeting_formats.review_debate import Answer, known_id, one_of, read_answers, sample_answers, voting_matrix
-from meeting_formats.structured import read_json
+from meeting_core import one_of
+from meeting_formats.review_debate import Answer, known_id, read_answers, sample_answers, voting_matrix
+from meeting_formats.structured import Filled, Prose, prose, read_json, scripted
 from meeting_text import one_line
 from meeting_types import Message, Unreadable
 

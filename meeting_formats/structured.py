@@ -1,14 +1,19 @@
-"""Reading the JSON object in a model's reply: bare, fenced or wrapped in prose."""
+"""A reply in JSON: finding it bare, fenced or wrapped in prose, and making a message of it."""
 
 import re
-from collections.abc import Iterator
-from typing import TypeVar
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
-from meeting_types import Unreadable
+from meeting_core import State
+from meeting_text import one_line, render
+from meeting_types import Post, Text, Unreadable
 
 T = TypeVar("T")
+Filled = Annotated[str, msgspec.Meta(pattern=r"\S")]
+Prose = str | list[str] | None
 
 # Repair takes more than linear time on garbage, so it gets few objects, and only of a size that a model may mean.
 MAX_TRIES = 3
@@ -29,6 +34,21 @@ def read_json(text: str, shape: type[T]) -> T:
         except (ValueError, RecursionError) as error:
             problems.append(f"the JSON is not valid: {str(error)[:300]}")
     raise Unreadable(problems[0] if problems else "the reply holds no JSON object")
+
+
+def recorded(state: State, post: Post, template: str, data: Any, **variables: Any) -> Post:
+    """A model's structured reply as it is committed: readable in the body, and whole in `data`."""
+    fields = msgspec.json.decode(msgspec.json.encode(data))
+    return replace(post, body=render(Text(template, fields | variables), state.config.lang), data=fields)
+
+
+def prose(value: Prose) -> str:
+    """Models give a list where text was asked for about as often as not."""
+    return "\n".join(f"- {one_line(item)}" for item in value) if isinstance(value, list) else (value or "").strip()
+
+
+def scripted(reply: Mapping[str, Any]) -> str:
+    return msgspec.json.encode(reply).decode()
 
 
 def _objects(text: str) -> Iterator[str]:

@@ -45,22 +45,13 @@ class Verdict:
             "concluded", "concluded", reason=self.outcome, body=self.outcome, data={**record, **(data or {})}
         )
         quotes = (f"`{self.outcome}`", self.draft.body, *(message.body for message in self.standing))
-        return Write(post, files={"result.md": self.report(appendix)}, quotes=quotes)
-
-    def report(self, appendix: Text | None = None) -> Text:
-        variables = {"verdict": self, "state": self.state, "appendix": appendix and appendix.template}
-        return Text("reports/result.md.j2", {**(appendix.variables if appendix else {}), **variables})
-
-    def model(self, name: str) -> str:
-        """The model that last answered for a seat, or else the one that was asked for."""
-        seat, replies = self.state.seats[name], self.state.replies(name)
-        answered = replies[-1].model if replies and replies[-1].index > self.state.model_changed(name) else None
-        return f"{seat.runtime}:{answered or seat.model or 'default'}"
+        report = (appendix or Text("")).within("reports/result.md.j2", verdict=self, state=self.state)
+        return Write(post, files={"result.md": report}, quotes=quotes)
 
     @property
     def one_model(self) -> bool:
         # The same model is the same opinion, whichever runtime or provider serves it.
-        names = {self.model(vote.seat).partition(":")[2].rpartition("/")[2] for vote in self.votes}
+        names = {(self.state.as_answered(vote.seat).model or "").rpartition("/")[2] for vote in self.votes}
         return len(self.votes) > 1 and len(names) == 1
 
     @property

@@ -7,16 +7,17 @@ from typing import Any
 from msgspec.structs import replace
 
 from meeting_core import State
+from meeting_formats.asks import TRIES
 from meeting_formats.base import BaseFormat, transcript
 from meeting_formats.closing import closing_turns, concluded
-from meeting_formats.gates import TRIES, awaits_approval
+from meeting_formats.gates import awaits_approval
 from meeting_formats.workshop_director import MAX_ROLES, REQUESTS
 from meeting_formats.workshop_import import read_state
 from meeting_formats.workshop_plan import MAX_ITEMS, chosen_items, delivered
 from meeting_formats.workshop_promises import gate_violation
 from meeting_formats.workshop_sheet import DIRECTOR, KINDS, ROLE_PARTS, Sheet, corrected, kind_of, role_values
 from meeting_formats.workshop_stage import DISCUSSION, EXECUTION, PHASES, Stage
-from meeting_text import one_line, render
+from meeting_text import one_line, render, storable
 from meeting_types import Action, Config, Gate, Post, Setup, Text, UserError
 
 _GIVEN = ("deliverable_type", "success_criteria", "non_goals", "plan")
@@ -97,7 +98,7 @@ class Workshop(BaseFormat):
         raise UserError(f"Nothing awaits approval in {stage.phase}{beyond}. `meeting gate` shows what is missing.")
 
     def correction(self, state: State, field: str, value: str) -> Post:
-        value = value.replace("\r\n", "\n").strip().encode(errors="replace").decode()
+        value = storable(value)
         sheet = Sheet(state)
         values = corrected(sheet, field, value)
         if all(sheet[key] == new for key, new in values.items()):

@@ -1,18 +1,17 @@
 """The director's four requests, one for each of the phases 0 to 3: what is asked, and how the reply is read."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from random import Random
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
 from meeting_core import State
-from meeting_formats.gates import Ask, Filled, Prose, prose, recorded, scripted
-from meeting_formats.structured import read_json
+from meeting_formats.asks import Ask
+from meeting_formats.structured import Filled, Prose, prose, read_json, recorded, scripted
 from meeting_formats.workshop_sheet import FIELDS, KINDS, Sheet, check_roles, kind_of, role_values, seat_name
 from meeting_text import one_line
-from meeting_types import Action, Post, Text, Unreadable, UserError
+from meeting_types import Action, Post, Text, Unreadable
 
 MAX_ROLES = 8
 
@@ -46,15 +45,6 @@ class Roles(Struct):
 
 class Cards(Struct):
     cards: dict[str, Filled]
-
-
-@contextmanager
-def sending_back() -> Iterator[None]:
-    """A model's mistake is told to the model in the words that a person would get."""
-    try:
-        yield
-    except UserError as error:
-        raise Unreadable(str(error).rstrip(".")) from None
 
 
 def _intake(text: str, sheet: Sheet) -> dict[str, Any]:
@@ -133,9 +123,7 @@ def consult(state: State, sheet: Sheet, ask: Ask) -> list[Action]:
     request = next(request for request in REQUESTS if request.type == ask.type)
 
     def read(post: Post, _: str) -> Post:
-        with sending_back():
-            data = request.read(post.body, sheet)
-        return recorded(state, post, "workshop/decided.md.j2", data, labels=FIELDS)
+        return recorded(state, post, "workshop/decided.md.j2", request.read(post.body, sheet), labels=FIELDS)
 
     variables = {"sheet": sheet, "labels": FIELDS, "most": MAX_ROLES, "uncarded": uncarded(sheet)}
     instruction = Text(f"workshop/{ask.type}.md.j2", variables)

@@ -8,8 +8,7 @@ from random import Random
 from msgspec import Struct
 
 from meeting_core import State, fold_name
-from meeting_formats.gates import Filled, Prose, prose, recorded, scripted
-from meeting_formats.structured import read_json
+from meeting_formats.structured import Filled, Prose, prose, read_json, recorded, scripted
 from meeting_formats.workshop_sheet import FIELDS, Sheet, seat_name
 from meeting_text import one_line
 from meeting_types import Post, Unreadable, UserError

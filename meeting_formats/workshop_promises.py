@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from meeting_core import State
 from meeting_formats.gates import unauthorised
+from meeting_formats.promises import spoke
 from meeting_formats.workshop_sheet import DIRECTOR
 from meeting_formats.workshop_stage import AWAITING, DISCUSSION, EXECUTION, PHASES
 from meeting_types import HUMAN, Message
@@ -29,7 +30,7 @@ def _violations(state: State) -> Iterator[str]:
             cards |= {path[len("roles/") : -len(".md")]: card for path, card in message.files.items()}
         elif message.type == "plan":
             plan, approved = message, set()
-        elif (message.author, message.type) == (HUMAN, "message"):
+        elif spoke(message):
             plan, approved = None, set()
         elif message.type == "approve" and plan and phase >= AWAITING and message.data.get("plan") == plan.id:
             items = state.by_id[plan.data["draft"]].data["items"]

@@ -8,7 +8,7 @@ clears all that was worked out for the old one.
 from collections.abc import Mapping
 from typing import Any
 
-from meeting_core import State, check_seat_names, fold_name, resolve_name
+from meeting_core import State, check_seat_names, fold_name, one_of, resolve_name
 from meeting_text import one_line, slug, suggest
 from meeting_types import HUMAN, UserError
 
@@ -99,12 +99,7 @@ def check_roles(names: list[str]) -> None:
 
 
 def kind_of(written: str) -> str:
-    wanted = fold_name(written).strip(" `*\"'“”.。").replace("-", "_").replace(" ", "_")
-    for kind, others in KINDS.items():
-        if wanted in (kind, *others):
-            return kind
-    shown = one_line(written)[:60]
-    raise UserError(f"'{shown}' is no kind of deliverable.{suggest(shown, KINDS)} Use one of: {', '.join(KINDS)}.")
+    return one_of(written, KINDS, "The kind of deliverable")
 
 
 def corrected(sheet: Sheet, field: str, value: str) -> dict[str, str]:
@@ -128,6 +123,6 @@ def corrected(sheet: Sheet, field: str, value: str) -> dict[str, str]:
         raise UserError(f"There is no field '{field}'.{suggest(field, names)} The fields: {', '.join(names)}.")
     if not value:
         raise UserError(f"The value of {key} is empty. Give some text, or - to read it from standard input.")
-    if key == "plan" and fold_name(value) not in ("full", "light"):
-        raise UserError("A plan is full or light. Give one of those.")
-    return {key: kind_of(value) if key == "deliverable_type" else fold_name(value) if key == "plan" else value}
+    if key == "plan":
+        return {key: one_of(value, {"full": (), "light": ()}, "The plan")}
+    return {key: kind_of(value) if key == "deliverable_type" else value}

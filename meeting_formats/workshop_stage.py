@@ -12,8 +12,9 @@ import msgspec
 from msgspec.structs import replace
 
 from meeting_core import State
+from meeting_formats.asks import Ask
 from meeting_formats.closing import Closing, concluded
-from meeting_formats.gates import Ask, await_approval, insisting, remarks
+from meeting_formats.gates import await_approval, remarks
 from meeting_formats.meeting import turn
 from meeting_formats.talk import Talk, halt
 from meeting_formats.verdict import Verdict, Vote
@@ -209,7 +210,7 @@ class Stage:
             read_draft=lambda post, _: read_plan(state, self.sheet, owners, post),
             sample_draft=partial(sample_plan, owners),
         )
-        verdict = insisting(closing)
+        verdict = closing.due()
         return [self._publish(verdict)] if isinstance(verdict, Verdict) else verdict
 
     def _publish(self, verdict: Verdict) -> Write:
@@ -217,7 +218,7 @@ class Stage:
         votes = [[vote.seat, vote.turn.id, vote.standing and vote.standing.id] for vote in verdict.votes]
         data = {"version": version, "draft": verdict.draft.id, "rounds": verdict.rounds, "votes": votes}
         post = self.state.engine_post("plan", self.phase, reason=f"v{version}", data=data)
-        variables = {**self.facts, "verdict": verdict, "version": version, "appendix": None}
+        variables = {**self.facts, "verdict": verdict, "version": version, "inner": None}
         quotes = (f"v{version}", verdict.draft.body, *(message.body for message in verdict.standing))
         return Write(post, files={"plan.md": Text("workshop/plan.md.j2", variables)}, quotes=quotes)
 

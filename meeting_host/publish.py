@@ -7,9 +7,9 @@ from pathlib import Path, PurePosixPath
 
 import msgspec
 
-from meeting_core import State, ending
+from meeting_core import VOTES, State, ending
 from meeting_formats import load_format
-from meeting_formats.closing import VOTES, concluded
+from meeting_formats.closing import concluded
 from meeting_fs import Directory
 from meeting_host.status import Summary, summary_path
 from meeting_store.files import replace_file, save_without_overwriting

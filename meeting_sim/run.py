@@ -7,10 +7,9 @@ from random import Random
 
 from msgspec.structs import replace
 
-from meeting_core import State
+from meeting_core import VOTES, State
 from meeting_engine import Engine
 from meeting_formats import BaseFormat, load_format
-from meeting_formats.closing import VOTES
 from meeting_formats.replay import Replay
 from meeting_sim.seats import Record, Script, UnreliableSeat
 from meeting_sim.world import Crash, LoopClock, MemoryLog, TinyCodebase, Violation, VirtualLoop

@@ -1,7 +1,7 @@
 """Frozen records and the Protocols that the layers meet at."""
 
-from meeting_types.actions import Action, Check, Gate, Marker, Stop, Text, Unreadable, Wait, Wake, Write
-from meeting_types.failure import CAUSES, Failure, UserError
+from meeting_types.actions import Action, Check, Gate, Marker, Stop, Text, Wait, Wake, Write
+from meeting_types.failure import CAUSES, Failure, Unreadable, UserError
 from meeting_types.log import ENGINE, HUMAN, Message, Post, Usage
 from meeting_types.protocols import Clock, Format, Log, Runtime, RuntimeKind, Snapshot
 from meeting_types.runtime import Desk, Probe, Prompt, Reply

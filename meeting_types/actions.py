@@ -18,6 +18,10 @@ class Text(Struct, frozen=True):
     template: str
     variables: Mapping[str, Any] = {}
 
+    def within(self, template: str, **variables: Any) -> "Text":
+        """This text as a part of another, whose template has `{% include inner %}`."""
+        return Text(template, {**self.variables, **variables, "inner": self.template})
+
 
 class Marker(Struct, frozen=True):
     """`[[name]]`, or `[[name ARGUMENT]]`, on a reply's last line gives the message this type."""
@@ -28,16 +32,13 @@ class Marker(Struct, frozen=True):
     argument: str = ""
 
 
-class Unreadable(Exception):
-    """Raised by `Wake.read`. The reply is committed as `unmarked`, with this text as `data["problem"]`."""
-
-
 class Wake(Struct, frozen=True, kw_only=True):
     """Ask a seat for one message, showing it the log up to position `upto`.
 
     The message gets the type of its marker, or else `type`. `read` may refine it, given the marker's argument; the
-    type stays one of those two. `sample` writes a valid reply for scripted seats. `optional` marks what a budget may
-    refuse: a `talk` wake must fit beside a closing round, and a `round` wake starts one.
+    type stays one of those two, or is `unmarked` if `read` raises Unreadable. `sample` writes a valid reply for
+    scripted seats. `optional` marks what a budget may refuse: a `talk` wake must fit beside a closing round, and a
+    `round` wake starts one.
     """
 
     seat: str

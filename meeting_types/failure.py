@@ -1,4 +1,4 @@
-"""The two errors that cross layers: a person's mistake, and a wake that gave no reply."""
+"""The errors that cross layers: a person's mistake, a model's, and a wake that gave no reply."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,10 @@ from meeting_types.log import Usage
 
 class UserError(Exception):
     """Bad usage or input. The message names the cause and the fix."""
+
+
+class Unreadable(UserError):
+    """A model's reply cannot be used. The model is told why, as it is of any UserError that reading its reply meets."""
 
 
 class Cause(NamedTuple):

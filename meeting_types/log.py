@@ -23,6 +23,10 @@ class Usage(Struct, frozen=True, kw_only=True):
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
 
+    @property
+    def dollars(self) -> str | None:
+        return None if self.cost_usd is None else f"${self.cost_usd:.4f}"
+
     def __add__(self, other: "Usage") -> "Usage":
         costs = [part.cost_usd for part in (self, other) if part.tokens or part.cost_usd is not None]
         known = [cost for cost in costs if cost is not None]

@@ -19,6 +19,10 @@ class Seat(Struct, frozen=True, kw_only=True):
     reads_files: bool = False
     stands_in_for: str | None = None
 
+    @property
+    def served_by(self) -> str:
+        return f"{self.runtime}:{self.model or 'default'}"
+
 
 class Codebase(Struct, frozen=True, kw_only=True):
     """The snapshot in `codebase/`. `unquoted` counts the files left out of the prompt of a seat with no tools."""

@@ -9,8 +9,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from meeting_api import Event, Message, Status
-from meeting_core import State, in_reading_order
-from meeting_formats.closing import VOTES
+from meeting_core import VOTES, State, in_reading_order
 from meeting_types import ENGINE, HUMAN
 from meeting_web import markup
 from meeting_web.html import draw

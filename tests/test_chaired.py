@@ -8,7 +8,7 @@ import pytest
 from stepping import Table
 from user import seat_of
 
-from meeting_formats.decision import Decision
+from meeting_formats.chaired_decision import Decision
 from meeting_formats.structured import read_json
 from meeting_types import Unreadable
 
@@ -48,7 +48,7 @@ def test_json_is_read_however_it_is_wrapped(text):
         (ask("stranger"), "'stranger' is not an expert"),
         (ask("chair"), "'chair' is not an expert"),
         (ask(), "at least one"),
-        (FINISH.replace("finish", "adjourn"), "`action` must be"),
+        (FINISH.replace("finish", "adjourn"), "`action` cannot be 'adjourn'.*ask, finish"),
     ],
     ids=lambda value: value[:20],
 )

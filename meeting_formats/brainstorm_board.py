@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from meeting_core import State, in_reading_order
-from meeting_types import HUMAN, Message
+from meeting_types import Message
 
 MODE = "brainstorm"
 #: The posts that name a target.
@@ -66,29 +66,3 @@ class Board:
         for answer in self.state.find(*ANSWERS):
             by_target[answer.in_reply_to].append(answer)
         return by_target
-
-
-def board_violation(state: State) -> str | None:
-    """Posts answer only what they saw, an agreement wakes nobody, and a majority to conclude ends the talk."""
-    epoch = majority = 0
-    voted, read = set[str](), dict[str, int]()
-    for message in state.messages:
-        seat = message.author
-        if (seat, message.type) == (HUMAN, "message"):
-            epoch, majority, voted = message.index, 0, set()
-        elif message.reason == "majority" and not majority:
-            return f"{message.id} claims a majority to conclude, and there is none"
-        elif message.by == "model" and message.mode == MODE:
-            target = state.by_id.get(message.in_reply_to or "")
-            if message.in_reply_to and (target is None or target.index > message.seen):
-                return f"{message.id} answers a post that its seat had not seen"
-            news = (m for m in state.messages[read.get(seat, 0) : message.seen] if m.author != seat)
-            if seat in read and not any(m.by != "engine" and m.type not in ("agree", "conclude") for m in news):
-                return f"{message.id} is from a seat that had nothing new to read"
-            if majority and message.seen >= majority:
-                return f"{message.id} is talk after a majority voted to conclude"
-            read[seat] = message.seen
-            if message.type == "conclude" and message.seen >= epoch:
-                voted.add(seat)
-                majority = majority or (message.index if 2 * len(voted) > len(state.seats) else 0)
-    return None

@@ -1,0 +1,84 @@
+"""Asking a seat for a reply that code must be able to read, a bounded number of times.
+
+A reply that cannot be used is committed as `unmarked`, and the seat is asked again and told why. After TRIES of those,
+or an absence, the format decides what follows. `resume`, or another model, gives the seat fresh tries.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+from typing import Any
+
+from meeting_core import State
+from meeting_types import CAUSES, Action, Message, Post, Text, Wake
+
+TRIES = 3
+
+Reader = Callable[[Post, str], Post]
+Sampler = Callable[[Random], str]
+
+
+@dataclass(frozen=True)
+class Ask:
+    """One request to one seat. Replies count if they had seen position `since`."""
+
+    state: State
+    seat: str
+    mode: str
+    type: str
+    since: int
+
+    @cached_property
+    def attempts(self) -> list[Message]:
+        found = self.state.find(self.type, "unmarked", "absent", author=self.seat, after=self.since)
+        return [message for message in found if message.mode == self.mode and message.seen >= self.since]
+
+    @property
+    def answer(self) -> Message | None:
+        return next((message for message in self.attempts if message.type == self.type), None)
+
+    @property
+    def problems(self) -> list[str]:
+        return [message.data["problem"] for message in self.attempts if "problem" in message.data]
+
+    @property
+    def _failures(self) -> list[Message]:
+        afresh = max(self.state.resumed, self.state.model_changed(self.seat))
+        return [message for message in self.attempts if message.type != self.type and message.index > afresh]
+
+    @property
+    def absent(self) -> bool:
+        return any(message.type == "absent" for message in self._failures)
+
+    @property
+    def open(self) -> bool:
+        """Whether it has neither been answered nor been given up."""
+        return not self.answer and not self.absent and len(self._failures) < TRIES
+
+    @property
+    def excuse(self) -> str:
+        """Why it was given up."""
+        if self.absent:
+            return f"Seat {self.seat} was absent: {CAUSES[self._failures[-1].reason or 'crash'].english}."
+        return f"Seat {self.seat} gave no usable reply in {TRIES} tries; the last time, {self.problems[-1]}."
+
+    def sent_back_for(self, reason: str) -> bool:
+        return any(problem.startswith(reason) for problem in self.problems)
+
+    def wake(self, instruction: Text, read: Reader, sample: Sampler, *, blind: bool = False) -> list[Action]:
+        """A `blind` seat sees nothing past `since`, however often it is asked."""
+        if self.seat in self.state.busy:
+            return []
+        upto = self.since if blind else self.state.tip
+        return [self.put(instruction, upto=upto, read=read, sample=sample)]
+
+    def put(self, instruction: Text, **fields: Any) -> Wake:
+        """The wake, which says what was wrong with the last reply if there was one."""
+        if self.problems:
+            instruction = again(instruction, self.problems[-1])
+        return Wake(seat=self.seat, mode=self.mode, type=self.type, instruction=instruction, **fields)
+
+
+def again(instruction: Text, problem: str) -> Text:
+    return instruction.within("prompts/again.md.j2", problem=problem)
