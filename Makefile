@@ -14,7 +14,7 @@ run: .venv/.installed-api
 unexport TOPIC
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -q -n 4 --dist worksteal -rs $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n 4 --dist worksteal -rs $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

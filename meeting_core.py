@@ -55,6 +55,7 @@ class State:
         self.config = setup.config
         self.seats = {seat.name: seat for seat in setup.config.seats}
         self.roles = dict(setup.roles)
+        self.runtimes_used = {seat.runtime for seat in setup.config.seats}
         self.busy: Set[str] = frozenset()
         self.messages: list[Message] = []
         self.by_id: dict[str, Message] = {}
@@ -116,6 +117,7 @@ class State:
         """A `config` may carry the whole new table in `data["seats"]`, and roles as `roles/NAME.md`."""
         seats = msgspec.convert(message.data.get("seats", list(self.seats.values())), list[Seat])
         for seat in seats:
+            self.runtimes_used.add(seat.runtime)
             before = self.seats.get(seat.name, seat)
             if (before.runtime, before.model) != (seat.runtime, seat.model):
                 self._model_changed[seat.name] = message.index

@@ -6,7 +6,6 @@ could not start.
 
 import asyncio
 import errno
-import gc
 import os
 import signal
 import sys
@@ -25,7 +24,7 @@ from meeting_engine import Engine
 from meeting_formats import load_format
 from meeting_fs import Directory, EngineRecord
 from meeting_host.host import Host
-from meeting_runtimes.deferred import defer_sdk_types
+from meeting_runtimes.deferred import speed_up_imports
 from meeting_store.snapshot import StoredSnapshot
 from meeting_text import one_line
 from meeting_types import Stop, UserError
@@ -125,12 +124,16 @@ def explain(error: BaseException) -> str:
     return f"The engine failed with {error!r}. The traceback is in engine.log."
 
 
-async def _main(directory: Directory) -> None:
+def cancel_on_signals() -> None:
+    """Let SIGTERM or Ctrl-C cancel the calling task, once: a second must not interrupt the closing of the runtimes."""
     task = asyncio.current_task()
     assert task
     for number in (signal.SIGTERM, signal.SIGINT):
-        # A second signal must not interrupt the closing of the runtimes.
         asyncio.get_running_loop().add_signal_handler(number, lambda: task.cancelling() or task.cancel())
+
+
+async def _main(directory: Directory) -> None:
+    cancel_on_signals()
     try:
         await serve(directory, shared=False, on_up=lambda state: _report("up"))
     except BaseException as error:
@@ -147,9 +150,7 @@ def _report(line: str) -> None:
 
 
 if __name__ == "__main__":
-    # Imports make many objects and little garbage, and collecting at the default rate slows them by a tenth.
-    gc.set_threshold(100_000)
-    defer_sdk_types()
+    speed_up_imports()
     if path := sys.stdin.buffer.read():
         directory = Directory(Path(os.fsdecode(path)))
         os.dup2(os.open(directory.path / "engine.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644), 2)

@@ -11,7 +11,8 @@ Modules below import what is slow only where they use it, because `meeting statu
 
 from meeting_api.discussion import Discussion, discussions
 from meeting_api.launch import EngineError, doctor
-from meeting_api.plan import Plan, prepare, start, write_spec
+from meeting_api.plan import Plan
+from meeting_api.preparing import prepare, start, write_spec
 from meeting_api.records import PhaseChange, Verdict, Verification
 from meeting_api.verification import verify
 from meeting_runtimes import Checkup

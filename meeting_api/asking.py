@@ -10,11 +10,12 @@ from random import Random
 from typing import TypeVar
 
 from meeting_api.launch import EngineError
-from meeting_core import without_reasoning
+from meeting_formats.asks import again
 from meeting_runtimes import connect
 from meeting_text import one_line, render
-from meeting_types import CAUSES, Desk, Failure, Prompt, Runtime, Seat, Text, Unreadable, UserError, Wake
-from meeting_wake.speaker import BACK_OFF_SECONDS, back_off
+from meeting_types import Desk, Failure, Prompt, Runtime, Seat, Text, Unreadable, UserError, Wake
+from meeting_types.failure import cause_in_words
+from meeting_wake.attempts import ask_once, persist
 
 T = TypeVar("T")
 
@@ -31,11 +32,8 @@ def ask(seat: Seat, request: Text, read: Callable[[str], T], sample: Callable[[R
     async def converse() -> T:
         with tempfile.TemporaryDirectory(prefix="meeting-") as scratch:
             system, folder = render(Text("casting/system.md.j2")), Path(scratch)
-            runtime = connect(
-                Desk(
-                    seat=seat, system=system, workdir=folder, sessions=folder, environment={**os.environ}, tools="none"
-                )
-            )
+            desk = Desk(seat=seat, system=system, workdir=folder, sessions=folder, environment=os.environ, tools="none")
+            runtime = connect(desk)
             try:
                 return await _attempts(runtime, wake, read, seconds)
             finally:
@@ -53,22 +51,22 @@ def ask(seat: Seat, request: Text, read: Callable[[str], T], sample: Callable[[R
 
 
 async def _attempts(runtime: Runtime, wake: Wake, read: Callable[[str], T], seconds: float) -> T:
-    variables = {**wake.instruction.variables, "request": wake.instruction.template, "problem": None}
-    await runtime.start()
-    for pause in (*BACK_OFF_SECONDS, None):
-        prompt = Prompt(text=render(Text("casting/request.md.j2", variables)), fresh=True, wake=wake)
+    request = wake.instruction
+
+    async def attempt() -> T:
+        nonlocal request
+        reply = await ask_once(runtime, Prompt(text=render(request), fresh=True, wake=wake), seconds)
         try:
-            reply = await asyncio.wait_for(runtime.ask(prompt), seconds)
-            return read(without_reasoning(reply.text))
-        except Unreadable as problem:
-            if pause is None:
-                raise
-            variables["problem"] = str(problem)
-        except (Failure, TimeoutError) as error:
-            failure = error if isinstance(error, Failure) else Failure("timeout")
-            if failure.lasting or pause is None:
-                break
-            await asyncio.sleep(back_off(pause, failure))
-    cause, status = CAUSES[failure.code].english, f" (HTTP {failure.status})" if failure.status else ""
-    advice = "Nothing was created. Check the runtime with `meeting doctor`, or name another model with --models."
-    raise EngineError(f"The model gave no reply: {cause}{status}. {advice}\n{one_line(failure.detail)[:400]}".strip())
+            return read(reply.text)
+        except UserError as error:
+            problem = str(error).rstrip(".")
+            request = again(wake.instruction, problem)
+            raise Unreadable(problem) from None
+
+    await runtime.start()
+    try:
+        return await persist(attempt, asyncio.sleep)
+    except Failure as failure:
+        advice = "Nothing was created. Check the runtime with `meeting doctor`, or name another model with --models."
+        cause = f"{cause_in_words(failure.code, failure.status)}. {advice}\n{one_line(failure.detail)[:400]}"
+        raise EngineError(f"The model gave no reply: {cause}".strip()) from None

@@ -49,10 +49,9 @@ class Discussion:
 
     def state(self) -> "State":
         """The whole log, folded and indexed."""
-        from meeting_core import State
+        from meeting_host.minutes import Minutes
 
-        log = self.directory.open_log()
-        return State(log.setup, log.messages)
+        return Minutes(self.directory).state
 
     def result(self) -> str | None:
         """The text of the latest result, if there is one."""
@@ -65,11 +64,9 @@ class Discussion:
         return latest_verdict(self.state())
 
     def transcript(self) -> str:
-        from meeting_formats.base import transcript
-        from meeting_text import render
+        from meeting_api.reading import transcript_of
 
-        state = self.state()
-        return render(transcript(state), state.config.lang) + "\n"
+        return transcript_of(self.state())
 
     def reports(self) -> list[Path]:
         """Where `output_dir` holds the latest result. What is missing there is saved now."""
@@ -137,16 +134,16 @@ class Discussion:
 
         return speaking.wrap_up(self.directory)
 
-    def approve(self, items: Sequence[str] = (), *, force: bool = False) -> Message:
+    def approve(self, items: str | Sequence[str | int] = (), *, force: bool = False) -> Message:
         """Open the gate at which it waits: for the whole plan, or only for these of its items."""
         from meeting_api import speaking
 
-        return speaking.commit(self.directory, lambda rules, state: rules.approval(state, items, force))
+        return speaking.approve(self.directory, items, force)
 
     def set(self, field: str, value: str) -> Message:
         from meeting_api import speaking
 
-        return speaking.commit(self.directory, lambda rules, state: rules.correction(state, field, value))
+        return speaking.correct(self.directory, field, value)
 
     def inbox(self, seat: str, *, wait: bool = False) -> str | None:
         """The prompt that awaits an `external` seat. With `wait`, None comes only when the discussion is at rest."""

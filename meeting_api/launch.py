@@ -1,5 +1,7 @@
 """Starting and ending the detached engine, and seeing what it could run on."""
 
+import atexit
+import gc
 import os
 import subprocess
 import sys
@@ -13,6 +15,7 @@ from msgspec.structs import replace
 import meeting_runtimes
 from meeting_fs import Directory
 from meeting_runtimes import Checkup
+from meeting_runtimes.deferred import speed_up_imports
 from meeting_types import UserError
 
 STOP_SECONDS = 10
@@ -20,6 +23,13 @@ STOP_SECONDS = 10
 
 class EngineError(RuntimeError):
     """The engine did not come up, or would not go."""
+
+
+def own_this_process() -> None:
+    """For our commands: settings that make them quicker, and that a library must not impose on its caller."""
+    speed_up_imports()
+    # Not collecting at exit saves a tenth of a short command.
+    atexit.register(gc.freeze)
 
 
 def doctor() -> list[Checkup]:

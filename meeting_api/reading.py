@@ -5,9 +5,11 @@ import time
 from meeting_api.records import PhaseChange, Verdict
 from meeting_core import State, fold_name
 from meeting_formats import load_format
+from meeting_formats.base import transcript
 from meeting_fs import Directory
+from meeting_host.minutes import Minutes
 from meeting_host.status import read_status
-from meeting_text import suggest
+from meeting_text import render, suggest
 from meeting_types import Event, Message, Status, UserError
 
 
@@ -15,10 +17,9 @@ class Follower:
     """The one event stream behind every view. Its last event is the status at which the discussion came to rest."""
 
     def __init__(self, directory: Directory, after: int, timeout: float | None) -> None:
-        self._directory, self._after = directory, after
+        self._directory, self._after = directory, max(after, 0)
         self._deadline = None if timeout is None else time.monotonic() + timeout
-        self._log = directory.open_log()
-        self._state = State(self._log.setup)
+        self._minutes = Minutes(directory)
         self._status: Status | None = None
         self.active = True
         self.pause = 0.0
@@ -26,7 +27,7 @@ class Follower:
     def poll(self) -> list[Event]:
         began = time.monotonic()
         events = self._news()
-        status = read_status(self._directory, self._state)
+        status = read_status(self._directory, self._minutes.state)
         if status.state != "running":
             events += self._news()
         self.active = status.state == "running" and (self._deadline is None or time.monotonic() < self._deadline)
@@ -39,9 +40,10 @@ class Follower:
 
     def _news(self) -> list[Event]:
         if self._directory.exists():
-            self._log.refresh()
-        news = self._state.advance(self._log.messages)
-        return [Event(kind="message", message=message) for message in news if message.index > self._after]
+            self._minutes.refresh()
+        news = self._minutes.state.messages[self._after :]
+        self._after += len(news)
+        return [Event(kind="message", message=message) for message in news]
 
 
 def find_message(state: State, written: str) -> Message:
@@ -51,6 +53,10 @@ def find_message(state: State, written: str) -> Message:
         if fold_name(message.id) == f"{author}/{number.zfill(4)}":
             return message
     raise UserError(f"There is no message '{written}'.{suggest(written, state.by_id)} `meeting watch` lists them.")
+
+
+def transcript_of(state: State) -> str:
+    return render(transcript(state), state.config.lang) + "\n"
 
 
 def latest_verdict(state: State) -> Verdict | None:

@@ -1,100 +1,97 @@
 """A person's commits. Each is decided and written under the write lock, on the log as it then is."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from meeting_api.launch import EngineError, launch, refuse_inside_a_seat, starting, wait_until
-from meeting_core import State, ending
-from meeting_formats import BaseFormat, load_format
+from meeting_api.launch import STOP_SECONDS, EngineError, launch, refuse_inside_a_seat, starting, wait_until
+from meeting_core import State
 from meeting_fs import Directory
+from meeting_host.minutes import Minutes
 from meeting_host.status import in_progress
 from meeting_runtimes import assign, external
-from meeting_setup.typed import with_models
-from meeting_store.log import GitLog
-from meeting_text import MAX_INPUT_BYTES
-from meeting_types import Message, Post, Stop, UserError, Wait
+from meeting_setup.typed import split_list, with_models
+from meeting_text import MAX_INPUT_BYTES, storable
+from meeting_types import Message, Post, UserError
 
 
-def commit(directory: Directory, write: Callable[[BaseFormat, State], Post]) -> Message:
+def commit(directory: Directory, write: Callable[[Minutes], Post]) -> Message:
     refuse_inside_a_seat()
     with starting(directory):
-        log = directory.open_log()
-        rules, state = load_format(log.setup.config.format), State(log.setup, log.messages)
+        minutes = Minutes(directory)
         # An engine gives up its lock only under the write lock, so it cannot leave without seeing this message.
-        with log.lock:
-            log.refresh()
-            state.advance(log.messages)
-            needs_engine = _at_rest(state) and not directory.has_engine()
-            message = append(log, state, write(rules, state))
+        with minutes.log.lock:
+            minutes.refresh()
+            needs_engine = minutes.at_rest and not directory.has_engine()
+            message = minutes.append(write(minutes))
         if needs_engine:
             launch(directory)
     return message
 
 
-def append(log: GitLog, state: State, post: Post) -> Message:
-    (message,) = log.append(post)
-    state.advance(log.messages)
-    return message
-
-
 def words(text: str) -> str:
-    encoded = text.replace("\r\n", "\n").strip().encode(errors="replace")
-    if not encoded:
+    if not (text := _within_limit(text)):
         raise UserError("There is nothing to say. Give some text, or - to read it from standard input.")
-    if len(encoded) > MAX_INPUT_BYTES:
+    return text
+
+
+def _within_limit(text: str) -> str:
+    if len((text := storable(text)).encode()) > MAX_INPUT_BYTES:
         raise UserError("The text is over the limit of 2 MB. Shorten it.")
-    return encoded.decode()
-
-
-def person_post(state: State, type: str, **fields: Any) -> Post:
-    return state.human_post(type, load_format(state.config.format).phase(state), **fields)
+    return text
 
 
 def say(directory: Directory, text: str) -> Message:
     body = words(text)
-    return commit(directory, lambda _, state: person_post(state, "message", body=body))
+    return commit(directory, lambda minutes: minutes.from_person("message", body=body))
 
 
 def wrap_up(directory: Directory) -> Message:
-    def write(rules: BaseFormat, state: State) -> Post:
-        if ending(rules.due(state)) == Stop():
+    def write(minutes: Minutes) -> Post:
+        if minutes.done:
             raise UserError("The discussion is already done. `meeting show` prints its result.")
-        return person_post(state, "wrap-up")
+        return minutes.from_person("wrap-up")
 
     return commit(directory, write)
+
+
+def approve(directory: Directory, items: str | Sequence[str | int], force: bool) -> Message:
+    named = split_list(items if isinstance(items, str) else [str(item) for item in items])
+    return commit(directory, lambda minutes: minutes.rules.approval(minutes.state, named, force))
+
+
+def correct(directory: Directory, field: str, value: str) -> Message:
+    value = _within_limit(value)
+    return commit(directory, lambda minutes: minutes.rules.correction(minutes.state, field, value))
 
 
 def resume(directory: Directory, models: str | Mapping[str, str] | None) -> bool:
     refuse_inside_a_seat()
     with starting(directory):
-        log = directory.open_log()
-        state = State(log.setup, log.messages)
-        end = ending(load_format(state.config.format).due(state))
-        # An engine that has nothing more to do is only tidying up.
-        if not wait_until(lambda: not directory.has_engine(), 5 if end else 0):
+        minutes = Minutes(directory)
+        if at_work(directory, minutes):
             if models:
                 raise UserError("The discussion is running. Stop it first, then resume it with --models.")
             return False
-        log.refresh()
-        state.advance(log.messages)
-        if end == Stop() and models:
+        minutes.refresh()
+        if minutes.done and models:
             raise UserError("The discussion is done. To hear other models, use `meeting fork --models`.")
-        if end != Stop() and (seats := reseated(state, models)) and models:
-            append(log, state, person_post(state, "config", data=seats))
-        mark_resumed(log, state)
+        if not minutes.done:
+            seats = reseated(minutes.state, models)
+            if models:
+                minutes.append(minutes.from_person("config", data=seats))
+        minutes.mark_resumed()
         launch(directory)
     return True
 
 
-def mark_resumed(log: GitLog, state: State) -> None:
-    """Void the absences of an earlier run, and keep the pause out of the running time."""
-    if (state.messages or state.config.timeout) and not _at_rest(state):
-        append(log, state, person_post(state, "resumed"))
+def at_work(directory: Directory, minutes: Minutes) -> bool:
+    """Whether an engine holds it. One that has nothing more to do is only tidying up, and is waited for."""
+    return not wait_until(lambda: not directory.has_engine(), STOP_SECONDS if minutes.end else 0)
 
 
 def reseated(state: State, models: str | Mapping[str, str] | None) -> dict[str, Any]:
@@ -109,8 +106,8 @@ def reseated(state: State, models: str | Mapping[str, str] | None) -> dict[str, 
 
 
 def post(directory: Directory, sessions: Path, text: str) -> Message:
-    log, seat = directory.open_log(), sessions.name
-    state = State(log.setup, log.messages)
+    minutes = Minutes(directory)
+    state, seat = minutes.state, sessions.name
     if not in_progress(directory):
         raise UserError("The discussion is not running, so no reply is awaited. `meeting status` says why.")
     before, tip = len(state.replies(seat)), state.tip
@@ -118,16 +115,10 @@ def post(directory: Directory, sessions: Path, text: str) -> Message:
 
     def settled() -> bool:
         running = in_progress(directory)
-        log.refresh()
-        state.advance(log.messages)
+        minutes.refresh()
         return len(state.replies(seat)) > before or not running or bool(state.last("absent", author=seat, after=tip))
 
     wait_until(settled, 30)
     if len(state.replies(seat)) == before:
         raise EngineError("The reply was not taken. `meeting inbox` shows whether one is still awaited.")
     return state.replies(seat)[before]
-
-
-def _at_rest(state: State) -> bool:
-    end = ending(load_format(state.config.format).due(state))
-    return end == Stop() or isinstance(end, Wait)

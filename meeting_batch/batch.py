@@ -2,10 +2,11 @@
 
 import asyncio
 import os
+import resource
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypedDict, Unpack
@@ -16,8 +17,7 @@ from msgspec import Meta
 
 from meeting_api import Discussion, Options
 from meeting_api.launch import refuse_inside_a_seat, starting
-from meeting_api.plan import check_writable_folder
-from meeting_api.speaking import mark_resumed
+from meeting_api.preparing import check_writable_folder, saved_defaults
 from meeting_batch.accuracy import Accuracy, measure
 from meeting_batch.budget import Budget, Limit
 from meeting_batch.cluster import Cluster
@@ -25,13 +25,12 @@ from meeting_batch.holding import Here
 from meeting_batch.jobs import Job, Planner, discussions_in
 from meeting_batch.results import Result, append_result, result_of, write_results
 from meeting_batch.rows import read_rows
-from meeting_core import State
 from meeting_fs import Directory
+from meeting_host.minutes import Minutes
 from meeting_host.status import read_status
-from meeting_loop import explain
-from meeting_setup.build import read_standard_input
+from meeting_loop import cancel_on_signals, explain
 from meeting_setup.options import check_options, confined
-from meeting_setup.settings import load_settings
+from meeting_text import read_standard_input
 from meeting_types import Config, Probe, Status, Usage, UserError
 
 OVER_BUDGET = "The batch's budget has no room for it. Run the batch again with a larger one."
@@ -82,6 +81,15 @@ class Batch:
 
     def run(self, on_result: OnResult = lambda result: None) -> Report:
         return asyncio.run(self.run_async(on_result))
+
+    async def run_as_program(self, on_result: OnResult) -> Report:
+        """For a caller that owns the process: SIGTERM and Ctrl-C cancel the run, and it may open more files."""
+        cancel_on_signals()
+        # A discussion keeps a dozen files open, and macOS allows a process only 256 unless it asks.
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10_240)), hard))
+        return await self.run_async(on_result)
 
     async def run_async(self, on_result: OnResult = lambda result: None) -> Report:
         """`on_result` is told of each row that this run brings to rest."""
@@ -174,7 +182,7 @@ def prepare(
             # A total in dollars needs every model's price, as a discussion's own budget does.
             return venue.assign(msgspec.structs.replace(config, budget_usd=config.budget_usd or limit.usd), fallback)
 
-        saved, keep = confined(load_settings(os.environ).defaults), options.get("changed") == "keep"
+        saved, keep = confined(saved_defaults()), options.get("changed") == "keep"
         planner = Planner(source.resolve(), folder, defaults, saved, assign, keep_changed=keep, remote=bool(address))
         jobs = [planner.job(row) for row in rows]
         if all(job.problem for job in jobs):
@@ -223,8 +231,7 @@ def _make_ready(job: Job, directory: Directory) -> None:
         return
     with starting(directory):
         if not directory.has_engine():
-            log = directory.open_log()
-            mark_resumed(log, State(log.setup, log.messages))
+            Minutes(directory).mark_resumed()
 
 
 @contextmanager

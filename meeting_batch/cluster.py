@@ -11,17 +11,19 @@ import warnings
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from meeting_api.plan import assign_here
+from meeting_api.preparing import assign_here
 from meeting_batch.budget import Limit
 from meeting_batch.holding import Here
 from meeting_fs import Directory
 from meeting_loop import engine_slot
+from meeting_plugins import require_extra
 from meeting_store.log import bundle, fetch_log
 from meeting_types import VERSION, Config, Probe, UserError
 
@@ -35,13 +37,8 @@ class ClusterError(OSError):
 
 class Cluster:
     def __init__(self, address: str, jobs: int | None, max_requests: int | None) -> None:
-        try:
-            import distributed
-        except ImportError:
-            raise UserError(
-                "--scheduler needs the extra `cluster`. In the checkout: pip install '.[cluster]'"
-            ) from None
-        dask: Any = distributed
+        require_extra("cluster", "--scheduler", "distributed")
+        dask: Any = import_module("distributed")
         try:
             # A client that is given a malformed address hangs as it closes.
             dask.comm.get_address_host_port(address)

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import AbstractAsyncContextManager, nullcontext
 
-from meeting_api.plan import assign_here
+from meeting_api.preparing import assign_here
 from meeting_batch.budget import Limit
 from meeting_core import State
 from meeting_fs import Directory

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from meeting_api import Discussion, Plan
-from meeting_api.plan import choose_snapshot, plan_of
+from meeting_api.preparing import choose_snapshot, plan_of
 from meeting_batch.rows import Row, digest
 from meeting_core import resolve_name
 from meeting_fs import PREFIX, Directory
@@ -88,9 +88,8 @@ class Planner:
         if read_status(directory).state == "stopped":
             # Its seats must still have their runtimes, keys and prices.
             state = Discussion(directory.path).state()
-            if state.config.unconfined and not (
-                self.defaults.get("tools") == "full" or self.defaults.get("extensions")
-            ):
+            freed = self.defaults.get("tools") == "full" or self.defaults.get("extensions")
+            if state.config.unconfined and not freed:
                 raise UserError("It was begun with --tools full or --extensions. Give that flag again to go on.")
             self._assign_once(replace(state.config, seats=tuple(state.seats.values())), False)
         return Job(row, directory, gold=gold)

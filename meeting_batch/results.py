@@ -10,7 +10,7 @@ import msgspec
 from meeting_api.reading import latest_verdict
 from meeting_batch.jobs import Job
 from meeting_batch.rows import column_name
-from meeting_core import State
+from meeting_host.minutes import Minutes
 from meeting_store.files import replace_file
 from meeting_types import Status, Usage
 
@@ -55,8 +55,7 @@ def result_of(job: Job, status: Status | None = None, error: str | None = None) 
     row |= {"state": status.state, "usage": status.usage, "path": status.path}
     if status.state != "done":
         return Result(error=error or status.reason, **row)
-    log = job.directory.open_log()
-    state = State(log.setup, log.messages)
+    state = Minutes(job.directory).state
     verdict = latest_verdict(state)
     if verdict and (tally := verdict.data.get("choices")):
         openings = {seat: replies[0].usage for seat in state.seats if (replies := state.replies(seat, "meeting"))}

@@ -15,7 +15,7 @@ from typing import Any
 import msgspec
 
 from meeting_core import fold_name
-from meeting_setup.options import option_types
+from meeting_setup.options import all_options
 from meeting_text import one_line, read_text, slug
 from meeting_types import UserError
 
@@ -63,7 +63,7 @@ def column_name(written: str) -> str:
 
 @cache
 def known_columns() -> frozenset[str]:
-    return frozenset({"id", "gold", *option_types()})
+    return frozenset({"id", "gold", *all_options()})
 
 
 def digest(value: object) -> str:

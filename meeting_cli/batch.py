@@ -3,7 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -67,11 +67,7 @@ def _announce(checked: "Batch", file: str) -> None:
 
     jobs, plans = checked.jobs, [job.plan for job in checked.jobs if job.plan]
     note(f"{len(checked.to_do):,} of {len(jobs):,} rows to do: at most {checked.most_turns:,} turns, in {checked.out}")
-    seated = (
-        (f"{seat.runtime}:{seat.model or 'default'}", plan.probes[seat.name].billing)
-        for plan in plans
-        for seat in plan.setup.config.seats
-    )
+    seated = ((seat.served_by, plan.probes[seat.name].billing) for plan in plans for seat in plan.setup.config.seats)
     for model, billing in list(dict.fromkeys(seated))[:_TROUBLES_SHOWN]:
         note(f"  {model} bills {billing}")
     if any(plan.setup.config.tools == "full" for plan in plans):
@@ -88,23 +84,10 @@ def _announce(checked: "Batch", file: str) -> None:
 
 def _run(checked: "Batch") -> "Report":
     import asyncio
-    import resource
-    import signal
-
-    # A discussion keeps a dozen files open, and macOS allows a process only 256 unless it asks.
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10_240)), hard))
-
-    async def until_signalled(on_result: Callable[["Result"], None]) -> "Report":
-        task = asyncio.create_task(checked.run_async(on_result))
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, lambda: task.cancelling() or task.cancel())
-        return await task
 
     try:
         with _progress(len(checked.to_do)) as on_result:
-            return asyncio.run(until_signalled(on_result))
+            return asyncio.run(checked.run_as_program(on_result))
     except asyncio.CancelledError:
         note("Stopped. Run the same command to go on.")
         sys.exit(INTERRUPTED)

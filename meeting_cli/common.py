@@ -1,7 +1,5 @@
 """What the commands share: errors and exit codes, output, and the argument that names a discussion."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -13,7 +11,8 @@ import msgspec
 from click.shell_completion import CompletionItem
 
 from meeting_api import Discussion, EngineError, Status, Usage, UserError, discussions
-from meeting_text import printable
+from meeting_api.launch import own_this_process
+from meeting_text import printable, read_standard_input
 
 EXIT_CODES = {"done": 0, "stopped": 1, "not-exists": 1, "waiting": 3, "running": 4}
 NOT_AS_REQUIRED = 5
@@ -27,9 +26,7 @@ def run_program(command: click.Command, name: str) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # Imports make many objects and little garbage. Not collecting among them, nor at exit, saves a tenth of a command.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    own_this_process()
     try:
         command.main(prog_name=name)
     except UserError as error:
@@ -58,8 +55,16 @@ def out_json(value: object) -> None:
     click.echo(json.dumps(msgspec.to_builtins(value, enc_hook=str)))
 
 
+def answer(as_json: bool, value: object, *lines: object) -> None:
+    """A command's answer: the value for a program, or the lines for a person."""
+    if as_json:
+        out_json(value)
+    elif lines:
+        out("\n".join(map(str, lines)))
+
+
 def out_table(heads: Sequence[str], rows: Sequence[Sequence[object]], *, err: bool = False) -> None:
-    # Only Rich's measure of width is used: its tables take longer to import than all the rest of `status`.
+    # Only Rich's measure of width is used: importing its tables, or tabulate, would add half to the time of `status`.
     cells = [[printable(str(cell)) for cell in row] for row in (heads, *rows)]
     measure: Any = len
     if not all(cell.isascii() for row in cells for cell in row):
@@ -71,7 +76,7 @@ def out_table(heads: Sequence[str], rows: Sequence[Sequence[object]], *, err: bo
 
 def spending(usage: Usage) -> str:
     cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
-    cost = "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
+    cost = usage.dollars or "cost unknown"
     return f"{usage.calls} requests, {usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out, {cost}"
 
 
@@ -119,8 +124,4 @@ models_option = click.option("--models", metavar="MODELS", help="Other models: o
 
 
 def text_or_stdin(text: str) -> str:
-    if text != "-":
-        return text
-    from meeting_setup.build import read_standard_input
-
-    return read_standard_input()
+    return read_standard_input() if text == "-" else text

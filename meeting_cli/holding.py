@@ -8,7 +8,7 @@ import click
 
 import meeting_api
 from meeting_api import Discussion, Plan, Status, UserError
-from meeting_cli.common import handle, json_option, note, out, out_json, out_table, text_or_stdin
+from meeting_cli.common import answer, handle, json_option, note, out, out_json, out_table, text_or_stdin
 from meeting_cli.flags import GroupedCommand, discussion_flags, given
 from meeting_cli.following import finish, follow, require_option
 from meeting_cli.views import show_markdown
@@ -65,10 +65,7 @@ def run(
 def start(question: tuple[str, ...], dry_run: bool, as_json: bool, **flags: Any) -> None:
     """Start a discussion in the background and print its directory."""
     discussion = _plan(question, flags, dry_run, as_json).start()
-    if as_json:
-        out_json(discussion.status())
-    else:
-        out(discussion.path)
+    answer(as_json, discussion.status(), discussion.path)
     name = handle(discussion.path)
     note(f"To follow it: meeting watch {name}   For the result: meeting wait {name}")
 
@@ -78,7 +75,7 @@ def start(question: tuple[str, ...], dry_run: bool, as_json: bool, **flags: Any)
 @json_option
 def demo(dir: str | None, as_json: bool) -> None:
     """Play a short scripted debate. Needs no account and no network."""
-    from meeting_api.plan import prepare_demo
+    from meeting_api.preparing import prepare_demo
 
     plan = prepare_demo(dir)
     announce(plan)
@@ -95,7 +92,7 @@ def spec(folder: str, agents: str | None, topic: str, as_json: bool) -> None:
     import shlex
 
     path = meeting_api.write_spec(folder, agents, topic)
-    (out_json if as_json else out)({"path": path} if as_json else path)
+    answer(as_json, {"path": path}, path)
     note(f"Edit the files in it, then: meeting run --spec {shlex.quote(folder)}")
 
 
@@ -154,18 +151,18 @@ def _attend(discussion: Discussion, *, as_json: bool, interactive: bool = False,
         if status.result:
             _show_result(discussion, status, as_json)
         if status.state == "done" and interactive:
-            answer = _ask("Anything to add? Enter alone ends it")
+            reply = _ask("Anything to add? Enter alone ends it")
         elif status.state == "waiting" and (interactive or sys.stdin.isatty()):
             note(status.reason)
-            answer = _ask("Type y to approve, or say what to change" if status.approvable else "Your answer")
+            reply = _ask("Type y to approve, or say what to change" if status.approvable else "Your answer")
         else:
-            answer = ""
-        if not answer:
+            reply = ""
+        if not reply:
             return status
-        if status.approvable and answer.lower() in ("y", "yes", "是", "确认"):
+        if status.approvable and reply.lower() in ("y", "yes", "是", "确认"):
             discussion.approve()
         else:
-            discussion.say(answer)
+            discussion.say(reply)
 
 
 def _show_result(discussion: Discussion, status: Status, as_json: bool) -> None:
@@ -180,7 +177,7 @@ def _show_result(discussion: Discussion, status: Status, as_json: bool) -> None:
 
 def _ask(question: str) -> str:
     try:
-        answer: str = click.prompt(question, default="", show_default=False, err=True)
+        reply: str = click.prompt(question, default="", show_default=False, err=True)
     except click.Abort:
         return ""
-    return answer.strip()
+    return reply.strip()

@@ -7,6 +7,7 @@ import click
 from meeting_api import Discussion, Message
 from meeting_cli.common import (
     EXIT_CODES,
+    answer,
     discussion_argument,
     json_option,
     next_step,
@@ -47,9 +48,7 @@ def wrap_up(discussion: Discussion, as_json: bool) -> None:
 @json_option
 def approve(discussion: Discussion, items: str, force: bool, as_json: bool) -> None:
     """Open the gate at which it waits for you."""
-    from meeting_setup.typed import split_list
-
-    _confirm(discussion, discussion.approve(split_list(items), force=force), as_json)
+    _confirm(discussion, discussion.approve(items, force=force), as_json)
 
 
 @click.command("set", context_settings=_TAKES_ANY_TEXT)
@@ -94,10 +93,10 @@ def post(discussion: Discussion, seat: str, text: str, as_json: bool) -> None:
     TEXT may be - for standard input.
     """
     message = discussion.post(seat, text_or_stdin(text))
-    (out_json if as_json else out)(message if as_json else f"{message.id} {message.type}")
+    answer(as_json, message, f"{message.id} {message.type}")
 
 
 def _confirm(discussion: Discussion, message: Message, as_json: bool) -> None:
-    (out_json if as_json else out)(message if as_json else message.id)
+    answer(as_json, message, message.id)
     if (status := discussion.status()).state != "done":
         note(next_step(status))

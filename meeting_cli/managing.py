@@ -5,6 +5,7 @@ import click
 import meeting_api
 from meeting_api import Discussion
 from meeting_cli.common import (
+    answer,
     discussion_argument,
     handle,
     json_option,
@@ -36,15 +37,11 @@ def resume(discussion: Discussion, models: str | None, as_json: bool) -> None:
     """Go on from where it stopped."""
     started = discussion.resume(models)
     status = discussion.status()
-    if as_json:
-        out_json(status)
-    note(
-        f"It is done. The result: {status.result}"
-        if status.result
-        else next_step(status)
-        if started
-        else "It is already running."
-    )
+    answer(as_json, status)
+    if status.result:
+        note(f"It is done. The result: {status.result}")
+    else:
+        note(next_step(status) if started else "It is already running.")
 
 
 @click.command()
@@ -59,7 +56,7 @@ def fork(
 ) -> None:
     """Branch a new discussion off at a message, and start it."""
     forked = discussion.fork(at, dir=dir, say=say, models=models)
-    (out_json if as_json else out)(forked.status() if as_json else forked.path)
+    answer(as_json, forked.status(), forked.path)
     note(f"To follow it: meeting watch {handle(forked.path)}")
 
 
@@ -71,7 +68,7 @@ def fork(
 def cleanup(discussion: Discussion, force: bool, bundle: bool, as_json: bool) -> None:
     """Save the result and the transcript, then remove the directory."""
     saved = discussion.cleanup(force=force, bundle=bundle)
-    (out_json if as_json else out)(saved if as_json else "\n".join(map(str, saved)))
+    answer(as_json, saved, *saved)
     note(f"Removed {discussion.path}")
 
 

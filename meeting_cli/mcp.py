@@ -1,11 +1,10 @@
 """`meeting mcp`: the MCP server."""
 
 import os
-from importlib.util import find_spec
 
 import click
 
-from meeting_api import UserError
+from meeting_plugins import require_extra
 
 
 @click.command()
@@ -17,8 +16,7 @@ from meeting_api import UserError
 )
 def mcp(cwd: str) -> None:
     """Serve discussions to an MCP client, on standard input and output."""
-    if not find_spec("mcp"):
-        raise UserError("`meeting mcp` needs the extra `mcp`. In the checkout: pip install '.[mcp]'")
+    require_extra("mcp", "`meeting mcp`", "mcp")
     from meeting_mcp import serve
 
     os.chdir(cwd)

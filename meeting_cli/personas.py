@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from meeting_api import personas as api
-from meeting_cli.common import json_option, note, out, out_json, out_table
+from meeting_cli.common import answer, json_option, note, out, out_json, out_table
 
 folder_option = click.option("--agents-dir", metavar="DIR", help="Your own personas. Default: agents/.")
 
@@ -39,7 +39,7 @@ def list_personas(agents_dir: str | None, as_json: bool) -> None:
 def show(name: str, agents_dir: str | None, as_json: bool) -> None:
     """Print a persona, as a YAML file that you can copy and edit."""
     found = api.persona(name, agents_dir)
-    out_json(found) if as_json else out(api.dump_persona(found).rstrip("\n"))
+    answer(as_json, found, api.dump_persona(found).rstrip("\n"))
 
 
 @personas.command()
@@ -75,8 +75,10 @@ def check(targets: tuple[str, ...], agents_dir: str | None, as_json: bool) -> No
 @json_option
 def new(as_json: bool, **options: Any) -> None:
     """Have a model write a persona, and print the file's path."""
-    path = api.new_persona(**options)
-    out_json({"name": path.stem, "path": path}) if as_json else out(path)
+    from meeting_api.casting import new_persona
+
+    path = new_persona(**options)
+    answer(as_json, {"name": path.stem, "path": path}, path)
     folder = f" --agents-dir {shlex.quote(str(path.parent))}" if options["agents_dir"] else ""
     note(f"Read it and edit it, then seat it with: --agents {path.stem},…{folder}")
 

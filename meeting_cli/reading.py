@@ -8,6 +8,7 @@ import click
 import meeting_api
 from meeting_api import Discussion
 from meeting_cli.common import (
+    answer,
     discussion_argument,
     fail,
     handle,
@@ -41,7 +42,7 @@ def status(discussion: Discussion, as_json: bool) -> None:
             f"{seat.runtime}:{seat.model or 'default'}",
             seat.messages,
             f"{seat.usage.input_tokens:,} ({seat.usage.cached_tokens:,}) / {seat.usage.output_tokens:,}",
-            "?" if seat.usage.cost_usd is None else f"${seat.usage.cost_usd:.4f}",
+            seat.usage.dollars or "?",
             f"{seat.usage.seconds:.0f} s",
             f"thinking for {time.time() - seat.thinking_since:.0f} s"
             if seat.thinking_since
@@ -66,7 +67,7 @@ def show(discussion: Discussion, message_id: str | None, transcript: bool, as_js
         return out_json(discussion.messages()) if as_json else show_markdown(discussion.transcript())
     if message_id:
         message = discussion.message(message_id)
-        return out_json(message) if as_json else show_markdown(message.files.get("result.md", message.body))
+        return out_json(message) if as_json else show_markdown(message.text)
     found = discussion.status()
     if found.result and not as_json:
         return show_markdown((discussion.path / "result.md").read_text(encoding="utf-8"))
@@ -127,10 +128,6 @@ def history(discussion: Discussion, as_json: bool) -> None:
 def verify(where: str, as_json: bool) -> None:
     """Replay the log under the rules. Exits 1 if a commit breaks one."""
     found = meeting_api.verify(where)
-    if as_json:
-        out_json(found)
-    else:
-        out(
-            f"ok: {found.messages} messages follow the rules" if found.ok else f"commit {found.commit}: {found.problem}"
-        )
+    good = f"ok: {found.messages} messages follow the rules"
+    answer(as_json, found, good if found.ok else f"commit {found.commit}: {found.problem}")
     sys.exit(0 if found.ok else 1)

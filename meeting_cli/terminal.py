@@ -18,10 +18,8 @@ from rich.text import Text
 from rich.theme import Theme
 
 from meeting_api import Event, Message, Status
-from meeting_host.journal import describe
-from meeting_text import printable
+from meeting_text import describe, duration, printable
 from meeting_web.markup import CHINESE, PARSER
-from meeting_web.timeline import duration
 
 _COLOURS = ("blue", "magenta", "cyan", "dark_orange3", "medium_purple", "chartreuse4", "deep_sky_blue3", "hot_pink3")
 _TONES = {"pass": "green", "dissent": "yellow", "objection": "red", "absent": "red", "draft": "bold"}
@@ -157,7 +155,7 @@ class TerminalView:
         if (status := self._status) is None:
             return Text()
         turns, usage = sum(seat.messages for seat in status.agents), status.usage
-        cost = "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
+        cost = usage.dollars or "cost unknown"
         totals = f"{status.phase} · {turns} of at most {status.most_turns} turns · {usage.tokens:,} tokens · {cost}"
         thinking = [
             Text(f"{seat.name} {duration(max(0, time.time() - seat.thinking_since))}", self._colour(seat.name))

@@ -7,8 +7,7 @@ from typing import Protocol, TextIO
 import click
 
 from meeting_api import Event
-from meeting_host.journal import describe
-from meeting_text import printable
+from meeting_text import describe, printable
 
 
 class View(Protocol):

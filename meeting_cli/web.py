@@ -3,13 +3,13 @@
 import os
 import sys
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
-from meeting_api import Discussion, UserError
+from meeting_api import Discussion
 from meeting_cli.common import discussion_argument, note, out
+from meeting_plugins import require_extra
 
 _KINDS = {"html": "html", "htm": "html", "md": "md", "markdown": "md", "json": "json"}
 
@@ -18,11 +18,7 @@ class Page:
     """The page of the discussion at `path`, which need not exist yet; or, as a `listing`, of the folder at `path`."""
 
     def __init__(self, path: Path, port: int, *, listing: bool = False) -> None:
-        if not (find_spec("starlette") and find_spec("uvicorn")):
-            raise UserError(
-                "The browser view needs the `web` extra. In the folder of agents-meeting, run: pip install '.[web]'\n"
-                "`meeting export` works without it."
-            )
+        require_extra("web", "The browser view, unlike `meeting export`,", "starlette", "uvicorn")
         from meeting_web.server import Server
 
         self._server = Server(path if listing else path.parent, port)
@@ -77,23 +73,11 @@ def web(where: str, port: int, no_browser: bool) -> None:
 @click.option("--force", is_flag=True, help="Replace a different file of that name.")
 def export(discussion: Discussion, kind: str | None, output: str | None, force: bool) -> None:
     """Save it as one self-contained HTML, Markdown or JSON file."""
-    from meeting_store.files import replace_file, save_without_overwriting
-    from meeting_web.export import export
+    from meeting_web.export import export, save
 
-    path = Path(output or ".").expanduser()
-    kind = _KINDS.get(kind or path.suffix[1:].lower(), "html")
+    kind = _KINDS.get(kind or Path(output or ".").suffix[1:].lower(), "html")
     text = export(discussion, kind)
     if output == "-":
         out(text.removesuffix("\n")) if sys.stdout.isatty() else click.echo(text.encode(), nl=False)
         return
-    content, named = text.encode(), not (path.is_dir() or (output or "").endswith("/"))
-    path = path if named else path / f"{discussion.path.name}.{kind}"
-    if path.exists() and not path.is_file():
-        raise UserError(f"{path} is not an ordinary file. Name another --output, or - for standard output.")
-    if force and path.exists():
-        replace_file(path.resolve(), content)
-    elif named and path.exists() and path.read_bytes() != content:
-        raise UserError(f"{path} exists and differs. Name another --output, or add --force to replace it.")
-    else:
-        path = save_without_overwriting(path, content)
-    out(path.resolve())
+    out(save(text, output or ".", f"{discussion.path.name}.{kind}", force=force))

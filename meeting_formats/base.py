@@ -76,4 +76,4 @@ class BaseFormat(Format[State]):
 
 def transcript(state: State) -> Text:
     messages = in_reading_order(state.messages, state.seats)
-    return Text("reports/transcript.md.j2", {"setup": state.setup, "messages": messages})
+    return Text("reports/transcript.md.j2", {"state": state, "setup": state.setup, "messages": messages})

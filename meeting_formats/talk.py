@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from meeting_core import State
 from meeting_types import CAUSES, Action, Message, Stop, Wake, Write
+from meeting_types.failure import cause_in_words
 
 LEAD = 2
 
@@ -35,8 +36,8 @@ def _explain(absences: Sequence[Message]) -> str:
     for absence in absences:
         seats.setdefault((absence.reason or "crash", absence.data.get("status")), []).append(absence.author)
     return " ".join(
-        f"{'Seat' if len(names) == 1 else 'For each of'} {', '.join(names)}: {CAUSES[code].english}"
-        f"{f' (HTTP {status})' if status else ''}; {CAUSES[code].fix}, then resume."
+        f"{'Seat' if len(names) == 1 else 'For each of'} {', '.join(names)}: {cause_in_words(code, status)}; "
+        f"{CAUSES[code].fix}, then resume."
         for (code, status), names in seats.items()
     )
 

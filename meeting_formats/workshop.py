@@ -17,7 +17,7 @@ from meeting_formats.workshop_plan import MAX_ITEMS, chosen_items, delivered
 from meeting_formats.workshop_promises import gate_violation
 from meeting_formats.workshop_sheet import DIRECTOR, KINDS, ROLE_PARTS, Sheet, corrected, kind_of, role_values
 from meeting_formats.workshop_stage import DISCUSSION, EXECUTION, PHASES, Stage
-from meeting_text import one_line, render, storable
+from meeting_text import one_line, render
 from meeting_types import Action, Config, Gate, Post, Setup, Text, UserError
 
 _GIVEN = ("deliverable_type", "success_criteria", "non_goals", "plan")
@@ -98,8 +98,7 @@ class Workshop(BaseFormat):
         raise UserError(f"Nothing awaits approval in {stage.phase}{beyond}. `meeting gate` shows what is missing.")
 
     def correction(self, state: State, field: str, value: str) -> Post:
-        value = storable(value)
-        sheet = Sheet(state)
+        sheet, value = Sheet(state), value.strip()
         values = corrected(sheet, field, value)
         if all(sheet[key] == new for key, new in values.items()):
             raise UserError(f"{field.strip()} already has that value. Nothing was changed.")

@@ -6,13 +6,13 @@ from contextlib import suppress
 
 from meeting_core import State
 from meeting_fs import Directory
-from meeting_host.journal import Journal, describe
+from meeting_host.journal import Journal
 from meeting_host.publish import publish, summarise, write_summary
 from meeting_host.seats import HostedSeat, lay_out
 from meeting_store.clones import show_commit
 from meeting_store.git import POLL_SECONDS
 from meeting_store.log import GitLog
-from meeting_text import one_line
+from meeting_text import describe, one_line
 from meeting_types import Runtime, Seat
 
 

@@ -12,16 +12,6 @@ from pathlib import Path
 
 from meeting_fs import Directory
 from meeting_text import one_line, printable
-from meeting_types import CAUSES, Message
-
-
-def describe(message: Message, *, with_summary: bool = True) -> str:
-    """One line on a message: its id, its type and its gist."""
-    cause = CAUSES.get(message.reason or "") if message.type == "absent" else None
-    gist = cause.english if cause else (with_summary and message.summary) or message.reason or ""
-    to = "" if message.to == "all" else f" → {message.to}"
-    answers = f" ↩ {message.in_reply_to}" if message.in_reply_to else ""
-    return printable(f"[{message.id}] {message.type}{to}{answers}{': ' if gist else ''}{gist}")
 
 
 class Journal:

@@ -27,8 +27,8 @@ def summarise(state: State, thinking_since: Mapping[str, float] | None = None) -
             name=name,
             title=seat.title,
             runtime=seat.runtime,
-            model=replies[-1].model if (replies := state.replies(name)) else seat.model,
-            messages=len(replies),
+            model=state.as_answered(name).model,
+            messages=len(state.replies(name)),
             vote=votes.get(name),
             down=state.absence(name) is not None,
             thinking_since=(thinking_since or {}).get(name),
@@ -64,7 +64,7 @@ def write_summary(directory: Directory, tip: str, status: Status) -> None:
     replace_file(summary_path(directory), msgspec.json.encode(Summary(tip, status)))
 
 
-def publish(directory: Directory, state: State, tip: str) -> None:
+def publish(directory: Directory, state: State, tip: str) -> Status:
     """The summary goes last, so that whoever reads `done` finds the files."""
     status = summarise(state)
     for name, content in views(state).items():
@@ -75,6 +75,7 @@ def publish(directory: Directory, state: State, tip: str) -> None:
         with suppress(OSError):
             save_reports(directory, state)
     write_summary(directory, tip, status)
+    return status
 
 
 def views(state: State) -> dict[str, bytes]:

@@ -1,5 +1,6 @@
 """Reading a discussion's status. `summary.json` caches what the log says, so this is quick at any length."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -64,7 +65,7 @@ def _read_status(directory: Directory, state: "State | None") -> Status:
     if summary and (current or (running and state is None and summary.status.messages > _LONG_LOG)):
         status = summary.status
     else:
-        status = _from_log(directory, state if running else None, publishing=not running)
+        status = _from_log(directory, state, running=running)
     record = directory.engine_record()
     agents = tuple(replace(seat, thinking_since=thinking.get(seat.name)) for seat in status.agents)
     status = replace(status, path=str(directory.path), agents=agents)
@@ -82,18 +83,14 @@ def _published(directory: Directory, status: Status) -> bool:
     return status.state != "done" or (directory.path / "result.md").is_file()
 
 
-def _from_log(directory: Directory, state: "State | None", *, publishing: bool) -> Status:
-    from contextlib import suppress
-
-    from meeting_core import State
+def _from_log(directory: Directory, state: "State | None", *, running: bool) -> Status:
+    from meeting_host.minutes import Minutes
     from meeting_host.publish import publish, summarise
 
-    if state is not None:
-        return summarise(state)
-    log = directory.open_log()
-    state = State(log.setup, log.messages)
-    if publishing:
-        # No engine is left to do it. A read-only copy still has a status.
-        with suppress(OSError):
-            publish(directory, state, log.commits[-1])
-    return summarise(state)
+    if running:
+        return summarise(state or Minutes(directory).state)
+    minutes = Minutes(directory)
+    # No engine is left to publish it. A read-only copy still has a status.
+    with suppress(OSError):
+        return publish(directory, minutes.state, minutes.log.commits[-1])
+    return summarise(minutes.state)

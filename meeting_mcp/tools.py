@@ -5,7 +5,6 @@ can write or run commands.
 """
 
 import asyncio
-import os
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -13,12 +12,9 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from meeting_api import Discussion, Status, UserError
-from meeting_api.plan import plan_of
-from meeting_host.journal import describe
-from meeting_setup.build import build
-from meeting_setup.options import confined, option_types
-from meeting_setup.settings import load_settings
-from meeting_types import Config
+from meeting_api.coding_agents import prepare_confined, require_confined
+from meeting_setup.options import all_options
+from meeting_text import describe
 
 Progress = Callable[[float, float | None, str | None], Awaitable[None]]
 Answer = str | dict[str, Any]
@@ -58,7 +54,7 @@ class OnDiscussion(Tool, kw_only=True):
 
     def open_confined(self) -> Discussion:
         discussion = self.open()
-        _require_confined(discussion.state().config)
+        require_confined(discussion.state().config)
         return discussion
 
 
@@ -67,19 +63,14 @@ class _Start(Tool):
         options = msgspec.to_builtins(self)
         if options.get("context_file") == "-":
             raise UserError("Standard input carries the protocol. Pass the text as `background`.")
-        built = build(options, confined(load_settings(os.environ).defaults))
-        _require_confined(built.setup.config)
-        plan = plan_of(built)
+        plan = prepare_confined(options)
         return _told(plan.start().status()) | {"bills": {seat: probe.billing for seat, probe in plan.probes.items()}}
 
 
+_OFFERED = {name: option.annotated for name, option in all_options().items() if name not in _NOT_OFFERED}
 Start: Any = msgspec.defstruct(
     "Start",
-    [
-        (name, kind | UnsetType, UNSET)
-        for name, kind in (option_types() | _REWORDED).items()
-        if name not in _NOT_OFFERED
-    ],
+    [(name, kind | UnsetType, UNSET) for name, kind in (_OFFERED | _REWORDED).items()],
     bases=(_Start,),
     namespace={
         "__doc__": "Start a discussion in the background. Only `topic` is needed. Returns at once, with `path`."
@@ -127,7 +118,7 @@ class Read(OnDiscussion):
             return _page(discussion.transcript(), self.offset)
         if self.what != "result":
             message = discussion.message(self.what)
-            return _page(message.files.get("result.md", message.body), self.offset)
+            return _page(message.text, self.offset)
         state, result = discussion.status().state, discussion.result()
         if result is None:
             raise UserError(f"There is no result yet: it is {state}. {_NEXT[state]}")
@@ -153,7 +144,7 @@ class Approve(OnDiscussion):
 
     def answer(self) -> Answer:
         discussion = self.open_confined()
-        discussion.approve([str(item) for item in self.items], force=self.force)
+        discussion.approve(self.items, force=self.force)
         return _told(discussion.status())
 
 
@@ -180,11 +171,6 @@ class Resume(OnDiscussion):
 TOOLS: dict[str, type[Tool]] = {
     tool.__name__.lower(): tool for tool in (Start, Check, Wait, Read, Say, Approve, Stop, Resume)
 }
-
-
-def _require_confined(config: Config) -> None:
-    if config.unconfined:
-        raise UserError("Its seats have --tools full or --extensions. Only the user can run it, in a terminal.")
 
 
 def _told(status: Status) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from meeting_plugins import how_to_install
 from meeting_runtimes.api_dialects import DIALECTS, Json
 from meeting_runtimes.background import in_background
 from meeting_runtimes.conversation import Transcript
@@ -18,7 +19,7 @@ from meeting_runtimes.endpoints import Endpoint, Unusable, resolve
 from meeting_runtimes.errors import classify
 from meeting_types import Config, Desk, Failure, Probe, Prompt, Reply, Seat
 
-INSTALL = "install the extra: `pip install '.[api]'` in the project's folder"
+INSTALL = how_to_install("api")
 
 
 def probe(seat: Seat, config: Config, environment: Mapping[str, str], /) -> Probe:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from meeting_runtimes.host import find_program
+from meeting_runtimes.machine import find_program
 from meeting_runtimes.registry import AUTOMATIC, kind_of
 from meeting_types import Config, Seat
 

@@ -92,13 +92,8 @@ def _split(model: str | None, variables: Variables, providers: Mapping[str, Prov
     ready = [name for name in providers if variables.get(providers[name].key_env) or variables.get(_url_variable(name))]
     if not ready:
         raise Unusable("no API key is set", "set ANTHROPIC_API_KEY or OPENAI_API_KEY, or name api:ollama/MODEL")
-    maker = (
-        "anthropic"
-        if model.startswith("claude") or not model
-        else "deepseek"
-        if model.startswith("deepseek")
-        else "openai"
-    )
+    makers = {"claude": "anthropic", "deepseek": "deepseek", "": "openai" if model else "anthropic"}
+    maker = next(maker for family, maker in makers.items() if model.startswith(family))
     return maker if maker in ready else ready[0], model
 
 

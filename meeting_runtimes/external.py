@@ -9,9 +9,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from meeting_runtimes.conversation import Transcript
+from meeting_store.files import replace_file
+from meeting_store.git import POLL_SECONDS
 from meeting_types import Config, Desk, Probe, Prompt, Reply, Seat, UserError
-
-_POLL_SECONDS = 0.05
 
 
 def probe(seat: Seat, config: Config, environment: Mapping[str, str], /) -> Probe:
@@ -42,10 +42,10 @@ class External:
         sessions.mkdir(parents=True, exist_ok=True)
         inbox.unlink(missing_ok=True)
         with _asking(sessions):
-            _draft(sessions, f"{ticket}\n{text}").replace(inbox)
+            replace_file(inbox, f"{ticket}\n{text}".encode(errors="replace"))
             try:
                 while not answer.exists():
-                    await asyncio.sleep(_POLL_SECONDS)
+                    await asyncio.sleep(POLL_SECONDS)
             finally:
                 inbox.unlink(missing_ok=True)
         reply = Reply(text=answer.read_text(encoding="utf-8"), model=self._desk.seat.model or "external")
@@ -66,7 +66,7 @@ def pending(sessions: Path) -> str | None:
     if not waiting:
         return None
     ticket, text = waiting
-    _draft(sessions, ticket).replace(sessions / "fetched")
+    replace_file(sessions / "fetched", ticket.encode())
     return text
 
 
@@ -81,14 +81,13 @@ def deliver(sessions: Path, text: str) -> None:
     ticket = waiting[0]
     if fetched.exists() and fetched.read_text() != ticket:
         raise UserError("The prompt that you last read is no longer the one waiting. Read it with `meeting inbox`.")
-    draft = _draft(sessions, text)
-    try:
-        # Unlike a rename, a link fails if another reply came first.
-        _answer(sessions, ticket).hardlink_to(draft)
-    except FileExistsError:
-        raise nothing_waits from None
-    finally:
-        draft.unlink()
+    with tempfile.NamedTemporaryFile(dir=sessions, buffering=0) as draft:
+        draft.write(text.encode(errors="replace"))
+        try:
+            # Unlike a rename, a link fails if another reply came first.
+            _answer(sessions, ticket).hardlink_to(draft.name)
+        except FileExistsError:
+            raise nothing_waits from None
 
 
 def _waiting(sessions: Path) -> tuple[str, str] | None:
@@ -108,10 +107,3 @@ def _asking(sessions: Path) -> FileLock:
 
 def _answer(sessions: Path, ticket: str) -> Path:
     return sessions / f"reply-{ticket}"
-
-
-def _draft(sessions: Path, text: str) -> Path:
-    """A finished file to move into place, so that no reader sees half of it."""
-    with tempfile.NamedTemporaryFile(dir=sessions, delete=False) as file:
-        file.write(text.encode(errors="replace"))
-    return Path(file.name)

@@ -7,8 +7,9 @@ from typing import Any
 
 from meeting_runtimes.conversation import Conversation
 from meeting_runtimes.errors import classify
-from meeting_runtimes.host import find_program, read_tool_file
-from meeting_runtimes.process import Child, Event, ToolRuntime
+from meeting_runtimes.machine import find_program, read_tool_file
+from meeting_runtimes.process import Child, Event
+from meeting_runtimes.tool import ToolRuntime
 from meeting_setup.settings import home
 from meeting_types import Config, Desk, Failure, Probe, Reply, Seat, Usage
 

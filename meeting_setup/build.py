@@ -1,6 +1,5 @@
 """Options in, one validated setup out. Nothing is created here."""
 
-import sys
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,12 +12,12 @@ from meeting_core import MAX_MESSAGES_A_SEAT, check_seat_names, require_seat, re
 from meeting_formats import BUILT_IN, BaseFormat, load_format
 from meeting_setup.brief import Brief
 from meeting_setup.language import language_of
-from meeting_setup.options import F, check_options, check_saved, flag, option_types
+from meeting_setup.options import F, all_options, check_options, flag
 from meeting_setup.session import read_session
 from meeting_setup.spec import read_spec
 from meeting_setup.table import default_table, named_table
 from meeting_setup.typed import by_seat, split_list, with_models
-from meeting_text import MAX_INPUT_BYTES, decode, one_line, read_text, render
+from meeting_text import MAX_INPUT_BYTES, one_line, read_standard_input, read_text, render, storable
 from meeting_types import Config, Seat, Setup, Text, UserError
 
 SEAT_SOURCES = ("agents", "scenario", "auto_select", "spec", "session")
@@ -43,7 +42,7 @@ class Built(NamedTuple):
 
 def build(given: Mapping[str, Any], saved: Mapping[str, Any]) -> Built:
     """An option's value is the one given, else what the source implies, else the saved default, else the format's."""
-    given, saved = check_options(given), check_saved(saved)
+    given, saved = check_options(given), check_options(saved)
     _check_exclusions(given)
     seats_itself = not load_format(given.get("format", saved.get("format", "meeting"))).needs_seats
     if seats_itself or any(given.get(source) for source in SEAT_SOURCES):
@@ -113,15 +112,15 @@ def _check_exclusions(given: Mapping[str, Any]) -> None:
 
 
 def _check_format_options(given: Mapping[str, Any], rules: BaseFormat, format_name: str) -> None:
-    for name, kind in option_types().items():
-        belongs_to_a_format = kind.__metadata__[0].extra["group"] == F and name not in ("format", "yes")
+    for name, option in all_options().items():
+        belongs_to_a_format = option.group == F and name not in ("format", "yes")
         if belongs_to_a_format and given.get(name) and name not in rules.options:
             owners = " or ".join(other for other in BUILT_IN if name in load_format(other).options)
             raise UserError(f"{flag(name)} belongs to --format {owners}, and this is {format_name}. Drop one.")
 
 
 def _question(brief: Brief, options: Mapping[str, Any]) -> str:
-    question = brief.question or _clean(options.get("topic", ""))
+    question = brief.question or storable(options.get("topic", ""))
     points = split_list(options.get("questions", ""), "|｜\r\n")
     numbered = "\n".join(f"{number}. {point}" for number, point in enumerate(points, 1))
     return f"{question}\n\n{numbered}".strip() if question else ""
@@ -134,18 +133,7 @@ def _background(brief: Brief, options: Mapping[str, Any]) -> str:
         # An empty diff or a failed export would otherwise be paid for, and judged safe.
         if not parts[-1].strip():
             raise UserError(f"--context-file {source} is empty. Check what fills it, or drop the option.")
-    return "\n\n".join(cleaned for part in parts if (cleaned := _clean(part)))
-
-
-def read_standard_input() -> str:
-    data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
-    if len(data) > MAX_INPUT_BYTES:
-        raise UserError("Standard input is over the limit of 2 MB. Pass large files with --codebase.")
-    return decode(data, "Standard input")
-
-
-def _clean(text: str) -> str:
-    return text.replace("\r\n", "\n").lstrip("\ufeff").strip()
+    return "\n\n".join(cleaned for part in parts if (cleaned := storable(part)))
 
 
 def _table(

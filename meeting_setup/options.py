@@ -2,8 +2,9 @@
 
 import unicodedata
 from collections.abc import Mapping
+from functools import cache
 from pathlib import PurePath
-from typing import Annotated, Any, Literal, TypedDict, get_type_hints
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict, get_args, get_origin, get_type_hints
 
 import msgspec
 from msgspec import Meta
@@ -80,8 +81,40 @@ class Options(TypedDict, total=False):
     lang: Annotated[Literal["en", "zh"], _about(O, "en|zh", "The verdict's language. Default: the question's.")]
 
 
-def option_types() -> dict[str, Any]:
-    return get_type_hints(Options, include_extras=True)
+class Option(NamedTuple):
+    """One field of `Options`. `annotated` is its type with its limits, and `kind` the bare type."""
+
+    name: str
+    annotated: Any
+    kind: Any
+    description: str
+    most: float | None
+    group: str
+    metavar: str
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """Its only values, if it takes one of a few."""
+        return get_args(self.kind) if get_origin(self.kind) is Literal else ()
+
+    def check(self, value: Any, where: str) -> Any:
+        if isinstance(value, str) and (self.words or self.kind in _KINDS or self.name in ("format", "runtime")):
+            value = unicodedata.normalize("NFKC", value).strip().lower()
+        try:
+            return msgspec.convert(_plain(value), self.annotated, strict=False)
+        except msgspec.ValidationError:
+            fix = f"one of: {', '.join(self.words)}" if self.words else _KINDS.get(self.kind, "text")
+            limit = f", up to {self.most:,.0f}" if self.most else ""
+            raise UserError(f"{where}{flag(self.name)} cannot be {str(value)[:80]!r}. Give {fix}{limit}.") from None
+
+
+@cache
+def all_options() -> Mapping[str, Option]:
+    found = {}
+    for name, annotated in get_type_hints(Options, include_extras=True).items():
+        kind, about = get_args(annotated)
+        found[name] = Option(name, annotated, kind, about.description, about.le, **about.extra)
+    return found
 
 
 def flag(name: str) -> str:
@@ -90,38 +123,19 @@ def flag(name: str) -> str:
 
 def check_options(given: Mapping[str, Any], where: str = "") -> dict[str, Any]:
     """Validate options, also when all arrive as text. None means not given."""
-    types, checked = option_types(), {}
+    options, checked = all_options(), {}
     for written, value in given.items():
         name = written.strip().lower().removeprefix("--").replace("-", "_")
-        if name not in types:
-            raise UserError(f"{where}There is no option '{written}'.{suggest(name, types)}")
-        if value is None:
-            continue
-        kind = types[name].__origin__
-        words = kind.__args__ if getattr(kind, "__origin__", None) is Literal else ()
-        if isinstance(value, str) and (words or kind in (int, float, bool) or name in ("format", "runtime")):
-            value = unicodedata.normalize("NFKC", value).strip().lower()
-        try:
-            checked[name] = msgspec.convert(_plain(value), types[name], strict=False)
-        except msgspec.ValidationError:
-            fix = f"one of: {', '.join(words)}" if words else _KINDS.get(kind, "text")
-            if most := types[name].__metadata__[0].le:
-                fix += f", up to {most:,.0f}"
-            raise UserError(f"{where}{flag(name)} cannot be {str(value)[:80]!r}. Give {fix}.") from None
+        if name not in options:
+            raise UserError(f"{where}There is no option '{written}'.{suggest(name, options)}")
+        if value is not None:
+            checked[name] = options[name].check(value, where)
     return checked
-
-
-def check_saved(saved: Mapping[str, Any]) -> dict[str, Any]:
-    return check_options(saved, "In config.toml, [defaults]: ")
 
 
 def confined(saved: Mapping[str, Any]) -> dict[str, Any]:
     """The saved defaults, less those that would let a seat write or run anything."""
-    return {
-        name: value
-        for name, value in check_saved(saved).items()
-        if name != "extensions" and (name, value) != ("tools", "full")
-    }
+    return {name: value for name, value in saved.items() if name != "extensions" and (name, value) != ("tools", "full")}
 
 
 def _plain(value: Any) -> Any:

@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from collections.abc import Iterator
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+import meeting_plugins
 from meeting_core import check_seat_names, fold_name
 from meeting_setup.documents import YAML_SUFFIXES, read_document
 from meeting_text import MAX_INPUT_BYTES, one_line, suggest, template_path
@@ -144,15 +146,8 @@ def _name_inside(path: Path) -> str:
     return ""
 
 
-def _package_folders() -> list[Path]:
-    from importlib.metadata import entry_points
-
-    folders = []
-    for entry in entry_points(group="agents_meeting.personas"):
-        try:
-            folders += [Path(folder) for folder in entry.load().__path__]
-        except (ImportError, AttributeError) as error:
-            raise UserError(
-                f"The persona entry point '{entry.name}' must name a package ({error}). Repair or uninstall it."
-            ) from None
-    return folders
+def _package_folders() -> Iterator[Path]:
+    for name in sorted(meeting_plugins.registered("persona").names):
+        if not hasattr(package := meeting_plugins.load("persona", name), "__path__"):
+            raise UserError(f"The persona plug-in '{name}' must name a package. Repair or uninstall it.")
+        yield from map(Path, package.__path__)

@@ -14,7 +14,7 @@ from meeting_formats.replay import Replay
 from meeting_sim.seats import Record, Script, UnreliableSeat
 from meeting_sim.world import Crash, LoopClock, MemoryLog, TinyCodebase, Violation, VirtualLoop
 from meeting_types import Codebase, Config, Seat, Setup, Stop, UserError, Wait
-from meeting_wake.speaker import ATTEMPTS
+from meeting_wake.attempts import ATTEMPTS
 
 MOST_RESTARTS = 60
 

@@ -37,6 +37,10 @@ CAUSES = {
 }
 
 
+def cause_in_words(code: str, status: int | None = None) -> str:
+    return CAUSES[code].english + (f" (HTTP {status})" if status else "")
+
+
 class Failure(Exception):
     """One attempt gave no reply. `code` is a key of CAUSES; `detail` goes to the person, never into the log."""
 

@@ -73,3 +73,8 @@ class Message(Post, frozen=True, kw_only=True):
     seen_at: str
     summary: str
     time: float
+
+    @property
+    def text(self) -> str:
+        """What a reader who asks for this message wants: the result that it carries, or else its body."""
+        return self.files.get("result.md", self.body)

@@ -7,10 +7,11 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from meeting_api import Discussion, Message, Status
+from meeting_api import Discussion, Message, Status, UserError
+from meeting_api.reading import transcript_of
 from meeting_core import State
-from meeting_formats.base import transcript
-from meeting_text import fence_closer, render
+from meeting_store.files import replace_file, save_without_overwriting
+from meeting_text import fence_closer
 from meeting_types import Setup
 from meeting_web.view import View
 
@@ -26,9 +27,25 @@ def export(discussion: Discussion, kind: str = "html") -> str:
         if result and status.state != "done":
             earlier = ("The discussion is not done, so this result may change.", "讨论尚未结束，此结论仍可能改变。")
             parts.insert(0, f"> {earlier[state.config.lang == 'zh']}\n")
-        return "\n".join([*parts, render(transcript(state), state.config.lang), ""])
+        return "\n".join([*parts, transcript_of(state)])
     document = {"status": status, "setup": state.setup, "result": result, "messages": state.messages}
     return msgspec.json.format(msgspec.json.encode(document)).decode() + "\n"
+
+
+def save(text: str, output: str, name: str, *, force: bool) -> Path:
+    """`output` is a file, or a folder in which it gets this `name`. Only `force` replaces a different file."""
+    path = Path(output).expanduser()
+    content, named = text.encode(), not (path.is_dir() or output.endswith("/"))
+    path = path if named else path / name
+    if path.exists() and not path.is_file():
+        raise UserError(f"{path} is not an ordinary file. Name another --output, or - for standard output.")
+    if force and path.exists():
+        replace_file(path.resolve(), content)
+    elif named and path.exists() and path.read_bytes() != content:
+        raise UserError(f"{path} exists and differs. Name another --output, or add --force to replace it.")
+    else:
+        path = save_without_overwriting(path, content)
+    return path.resolve()
 
 
 def _shareable(discussion: Discussion) -> tuple[State, Status]:

@@ -11,10 +11,9 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from meeting_text import printable
+from meeting_text import duration, printable
 from meeting_types import CAUSES
 from meeting_web.markup import changes
-from meeting_web.timeline import duration
 
 _STYLE, _SCRIPT = (files("meeting_web").joinpath(name).read_text(encoding="utf-8") for name in ("page.css", "page.js"))
 

@@ -25,7 +25,6 @@ from starlette.routing import Mount, Route
 from starlette.types import Receive, Scope, Send
 
 from meeting_api import Discussion, EngineError, UserError
-from meeting_setup.typed import split_list
 from meeting_web import live
 from meeting_web.html import draw, policy
 
@@ -125,7 +124,7 @@ class Server:
         def approve() -> object:
             if discussion.status().messages != action.shown:
                 raise UserError("The discussion has moved on since this page showed it. Read what is new first.")
-            return discussion.approve(split_list(action.items))
+            return discussion.approve(action.items)
 
         verbs = {"say": lambda: discussion.say(action.text), "approve": approve, "wrap-up": discussion.wrap_up}
         if (verb := verbs.get(request.path_params["verb"])) is None:

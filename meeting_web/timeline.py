@@ -39,9 +39,3 @@ def timeline(messages: Sequence[Message], thinking_since: Mapping[str, float], n
         busy_until = max(busy_until, bar.start + bar.seconds)
         lanes.setdefault(bar.seat, []).append(bar._replace(start=bar.start - skipped))
     return Timeline(lanes, busy_until - skipped, skipped)
-
-
-def duration(seconds: float) -> str:
-    """As `duration` in page.js."""
-    minutes, rest = divmod(int(seconds), 60)
-    return f"{seconds:.1f} s" if seconds < 10 else f"{minutes} min {rest:02d} s" if minutes else f"{rest} s"

@@ -142,7 +142,7 @@ def test_a_session_file_on_real_pi(user, server):
     assert (user.cwd / "discussion-d/codebase/src/queue.py").exists()
     assert "stage: concluded" in user.meeting("status", "d").stdout
     assert [found["format"] for found in user.json("list", ".")] == ["brainstorm"]
-    user.meeting("verify", "d")
+    user.finished()
     user.settle()
     assert "synthesis" in user.meeting("cleanup", "d").stdout
     assert not (user.cwd / "discussion-d").exists()

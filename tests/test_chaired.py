@@ -170,7 +170,7 @@ def test_on_real_pi_with_context_and_a_follow_up(user, server):
     assert all(re.fullmatch(r"\d{8}-\d{6}-评估从-postgresql-迁移的方案.*\.md", name) for name in saved)
     assert user.open().result() in saved.values()
     assert any("竞品每月 99 元" in text for name, text in saved.items() if ".transcript" in name)
-    user.meeting("verify", "d")
+    user.finished()
 
 
 def test_a_chair_that_never_returns_json_still_gives_a_result(api, server):

@@ -11,8 +11,6 @@ from user import User, kind_of, until
 
 from meeting_api import verify
 
-pytest.importorskip("distributed")
-
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
 

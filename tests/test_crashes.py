@@ -102,7 +102,7 @@ def test_stale_locks_and_half_written_files_heal(user):
     shutil.rmtree(user.open().path / "work-b")
     user.git("discussion-d/repo.git", "update-server-info")
     user.meeting("resume", "d")
-    user.meeting("wait", "d")
+    user.finished()
     user.settle()
     user.git("discussion-d/repo.git", "fsck", "--strict")
     assert not [name for name in stale if (user.open().path / name).exists()]
@@ -110,7 +110,7 @@ def test_stale_locks_and_half_written_files_heal(user):
 
     user.git("discussion-d/repo.git", "gc", "-q")
     user.meeting("say", "d", "After a gc too.")
-    assert user.json("wait", "d")["state"] == "done"
+    user.finished()
 
 
 def test_a_full_disk_stops_the_run_with_that_reason(user):
@@ -119,7 +119,7 @@ def test_a_full_disk_stops_the_run_with_that_reason(user):
     run = ("run", "Q?", "--dir", "d", "--runtime", "fake")
     assert "The disk is full" in user.meeting(*run, code=1, env={"PYTHONPATH": str(user.cwd / "site")}).stderr
     user.meeting("resume", "d")
-    assert user.json("wait", "d")["state"] == "done"
+    user.finished()
     assert verify(user.open().path).ok
 
 
@@ -137,7 +137,7 @@ def test_a_copy_never_touches_the_originals_engine_and_no_stranger_is_signalled(
     user.write("discussion-d2/engine.json", json.dumps(record))
     user.meeting("stop", "d2")
     user.meeting("resume", "d2", "--models", "fake:2")
-    assert user.json("wait", "d2")["state"] == "done"
+    user.finished("d2")
     user.meeting("cleanup", "d2", "--force")
     assert stranger.poll() is None
     assert (user.open().status().state, user.open().messages()) == ("running", [])

@@ -27,7 +27,7 @@ def test_say_reopens_a_finished_discussion_in_the_same_conversations(api, server
     assert [kind_of(request) for request in server.requests[asked:]] == ["turn", "turn", "draft", "vote", "vote"]
     assert all("预算减半" in str(r.messages) and len(r.messages) > 1 for r in server.requests[asked:])
     assert status["usage"]["output_tokens"] == 50 * len(server.requests)
-    api.meeting("verify", "d")
+    api.finished()
 
 
 def test_a_running_engine_hears_a_person_during_the_vote(api, server):
@@ -38,11 +38,11 @@ def test_a_running_engine_hears_a_person_during_the_vote(api, server):
     api.meeting("say", "d", "Wait!")
     until(lambda: any("Wait!" in request.prompt for request in server.requests))
     spoken.set()
-    api.meeting("wait", "d")
+    api.finished()
     state = api.open().state()
     assert len(state.find("concluded")) == 1
     assert state.last("draft").seen > state.epoch
-    api.meeting("verify", "d")
+    api.finished()
 
 
 def test_on_a_stopped_discussion_say_and_wrap_up_wait_for_resume(user):
@@ -51,7 +51,7 @@ def test_on_a_stopped_discussion_say_and_wrap_up_wait_for_resume(user):
     user.meeting("wrap-up", "d")
     assert user.open().status().state == "stopped"
     user.meeting("resume", "d")
-    user.meeting("wait", "d")
+    user.finished()
     assert "A person ended the talk early" in user.open().result()
     assert len(user.open().state().replies("a", "meeting")) == 1
     assert "already done" in user.meeting("wrap-up", "d", code=2).stderr
@@ -74,7 +74,7 @@ def test_a_fork_shares_the_past_pays_nothing_for_it_and_knows_nothing_later(api,
     server.requests.clear()
     server.respond = lambda request: None
     api.meeting("fork", "d", "--at", parent[1].id, "--dir", "f", "--say", "What if?")
-    api.meeting("wait", "f")
+    api.finished("f")
     api.settle()
 
     assert api.open("f").messages()[:2] == parent[:2]
@@ -84,7 +84,7 @@ def test_a_fork_shares_the_past_pays_nothing_for_it_and_knows_nothing_later(api,
     assert "LATER" not in api.git("discussion-f/repo.git", "cat-file", "--batch-all-objects", "--batch")
     assert f"fork of discussion-d; they parted after [{parent[1].id}]" in api.open("f").result()
     api.meeting("cleanup", "d")
-    api.meeting("verify", "f")
+    api.finished("f")
     assert "no message 'a/99'" in api.meeting("fork", "f", "--at", "a/99", code=2).stderr
 
 
@@ -93,10 +93,10 @@ def test_the_vote_of_a_replaced_model_does_not_count(api, server):
     assert api.json("run", *TWO, "--max-meeting", 1)["outcome"] == "consensus"
     server.requests.clear()
     api.meeting("fork", "d", "--dir", "f", "--models", "a=openai/m2")
-    assert api.json("wait", "f")["outcome"] == "split"
+    assert api.finished("f").outcome == "split"
     assert [(seat_of(request), kind_of(request)) for request in server.requests] == [("a", "vote")]
     assert [message.body for message in api.open("f").verdict().dissents] == ["Not I."]
-    api.meeting("verify", "f")
+    api.finished("f")
 
 
 def test_an_outside_seat_plays_by_the_same_rules(user):
@@ -128,7 +128,7 @@ def test_a_budget_ends_the_talk_in_time_for_the_closing_round(api, server, optio
     assert status["outcome"] == "consensus"
     assert f"The budget ({option}" in api.open().result()
     assert "overrun" not in api.open().result()
-    api.meeting("verify", "d")
+    api.finished()
 
 
 def test_a_spent_budget_allows_no_further_round_and_the_overrun_is_stated(api, server):
@@ -138,7 +138,7 @@ def test_a_spent_budget_allows_no_further_round_and_the_overrun_is_stated(api, s
     assert result.startswith("# Verdict: `split`")
     assert "overrun by 5150 tokens" in result
     assert "minutes" in result
-    api.meeting("verify", "d")
+    api.finished()
 
 
 def test_choices_show_who_moved_and_a_tie_is_a_tie(api, server):
@@ -152,7 +152,7 @@ def test_choices_show_who_moved_and_a_tie_is_a_tie(api, server):
     assert api.json("run", "Q?", "--dir", "p", "--choices", "A,B", "--vote-only")["outcome"] == "poll"
     assert len(server.requests) == 3
     assert not any("Your role" in request.system for request in server.requests)
-    api.meeting("verify", "p")
+    api.finished("p")
 
 
 def test_a_file_that_is_carried_twice_unchanged_can_be_read_back(user):

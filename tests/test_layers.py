@@ -14,26 +14,31 @@ def imports_of(layer):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 names = [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]
-                yield from ((path.name, name.partition(".")[0]) for name in names)
+                yield from ((path.name, name) for name in names)
+
+
+def uses(layers, packages):
+    """The imports by these layers of these packages."""
+    return [found for layer in layers for found in imports_of(layer) if found[1].partition(".")[0] in packages]
 
 
 def test_imports_point_down():
     assert {path.stem for path in [*ROOT.glob("*.py"), *ROOT.glob("meeting_*/")]} <= set(LAYERS)
-    upward = [
-        (layer, *found) for at, layer in enumerate(LAYERS) for found in imports_of(layer) if found[1] in LAYERS[:at]
-    ]
-    assert upward == []
+    assert [found for at, layer in enumerate(LAYERS) for found in uses([layer], LAYERS[:at])] == []
+
+
+def test_the_front_ends_reach_a_discussion_only_through_the_api():
+    front_ends, below = LAYERS[: LAYERS.index("meeting_batch")], LAYERS[LAYERS.index("meeting_api") + 1 :]
+    open_to_all = ("meeting_core", "meeting_plugins", "meeting_text", "meeting_types")
+    helpers = ("meeting_setup.options", "meeting_store.files")
+    assert [found for found in uses(front_ends, below) if found[1] not in (*open_to_all, *helpers)] == []
 
 
 def test_the_rules_use_no_io_and_the_engine_knows_no_format_or_runtime():
     impure = {"os", "time", "datetime", "asyncio", "subprocess", "socket", "meeting_store", "meeting_fs"}
-    assert [
-        found for layer in ("meeting_core", "meeting_formats") for found in imports_of(layer) if found[1] in impure
-    ] == []
+    assert uses(["meeting_core", "meeting_formats"], impure) == []
     named = {"meeting_formats", "meeting_runtimes", "meeting_store", "meeting_fs"}
-    assert [
-        found for layer in ("meeting_engine", "meeting_wake") for found in imports_of(layer) if found[1] in named
-    ] == []
+    assert uses(["meeting_engine", "meeting_wake"], named) == []
 
 
 def test_status_loads_nothing_slow(user):

@@ -4,11 +4,8 @@ import asyncio
 import shutil
 import threading
 
-import pytest
 from mock_server import Answer
 from user import kind_of, seat_of
-
-mcp = pytest.importorskip("mcp")
 
 
 class Session:
@@ -30,6 +27,8 @@ class Session:
 
 
 def converse(user, talk, mode="auto"):
+    import mcp  # Here, so that only the worker that runs these tests waits for it.
+
     async def main():
         program = shutil.which("meeting", path=user.env["PATH"])
         server = mcp.StdioServerParameters(command=program, args=["mcp", "--cwd", str(user.cwd)], env=user.env)

@@ -7,7 +7,9 @@ import pytest
 from mock_server import Answer
 
 import meeting_api
+import meeting_plugins
 from meeting_api import EngineError, UserError, personas
+from meeting_api.casting import new_persona
 
 CTO = {"name": "cto", "role": "首席技术官", "system_prompt": "你是 CTO。\n  关注: {{ 路线图 }}"}
 TABLES = [
@@ -97,6 +99,7 @@ def test_own_personas_hide_those_of_packages_which_hide_the_built_in(here, monke
     for name in ("cto", "devops"):
         here.write(f"site/persona_pack/{name}.yml", f"name: {name}\nrole: no\nsystem_prompt: Packaged.\n")
     monkeypatch.syspath_prepend(here.cwd / "site")
+    monkeypatch.setattr("meeting_plugins.registered", meeting_plugins.registered.__wrapped__)
     here.write("agents/cto.json", json.dumps(CTO | {"input_schema": {}}).encode("utf-16"))
     seated = setup(agents="CTO,devops")
     assert seated.roles == {"cto": CTO["system_prompt"], "devops": "Packaged."}
@@ -139,11 +142,11 @@ def test_a_model_writes_a_persona_and_is_told_what_was_wrong(api, server):
 def test_a_role_card_from_a_job_description_inside_an_event_loop(here):
     async def write():
         job = here.write("jd.txt", "负责: 定价\n\t- yes ")
-        return personas.new_persona("pm", from_jd=job, industry="retail", runtime="fake")
+        return new_persona("pm", from_jd=job, industry="retail", runtime="fake")
 
     assert asyncio.run(write()).name == "pm.yaml"
     assert personas.persona("pm").system_prompt.endswith("负责: 定价\n\t- yes")
-    assert personas.persona(personas.new_persona(role="Buyer", industry="retail", runtime="fake").stem).role == "Buyer"
+    assert personas.persona(new_persona(role="Buyer", industry="retail", runtime="fake").stem).role == "Buyer"
 
 
 def test_auto_select_on_real_pi(user, server):

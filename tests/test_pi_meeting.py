@@ -41,7 +41,7 @@ def assert_sound(user, server, name):
         assert (clone / "result.md").read_text() == discussion.result()
         assert [path.stem for path in (clone / "roles").iterdir()] == [seat]
     user.git(discussion.path / "repo.git", "fsck", "--strict")
-    user.meeting("verify", name)
+    user.finished(name)
     assert not [path for path in discussion.path.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
 
 
@@ -121,7 +121,7 @@ def test_a_wrong_key_stops_the_run_and_resume_finishes_it(pi, server):
 
     use_key(KEY)
     pi.meeting("resume", "d")
-    assert pi.json("wait", "d")["outcome"] == "consensus"
+    assert pi.finished().outcome == "consensus"
 
 
 def test_a_writer_that_dies_after_its_opening_gives_partial(pi, server):

@@ -102,7 +102,7 @@ def test_on_real_pi_it_waits_for_the_mode_reads_a_real_tree_and_saves_the_canvas
     assert re.search(r"- Date: \d{4}-\d\d-\d\d\n", canvas)
     assert earlier.read_text() == "An earlier review."
     assert str(ROOT) not in user.git(user.cwd / "discussion-d/repo.git", "show", "main:protocol.json")
-    assert "ok" in user.meeting("verify", "d").stdout
+    user.finished()
 
 
 def test_yes_runs_to_the_end_in_chinese_and_says_so(user):

@@ -15,7 +15,7 @@ from mock_server import Answer, MockServer
 
 import meeting_runtimes
 from meeting_fs import IGNORE_FILES
-from meeting_runtimes import process
+from meeting_runtimes import tool
 from meeting_types import Config, Desk, Failure, Prompt, Seat
 
 SYSTEM = "You are the 架构师. Argue well."
@@ -339,7 +339,7 @@ async def test_a_prompt_stays_text_and_the_users_own_setup_stays_unloaded_and_un
 
 @only(*TOOLS)
 async def test_an_idle_process_is_closed_and_a_nearly_full_window_causes_no_side_request(bench, monkeypatch):
-    monkeypatch.setattr(process, "IDLE_SECONDS", 0)
+    monkeypatch.setattr(tool, "IDLE_SECONDS", 0)
     bench.answers = ["one", Answer("two", input_tokens=125_000)]
     async with bench.seat(tools="none") as runtime:
         await ask(runtime, "first")

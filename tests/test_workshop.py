@@ -102,7 +102,7 @@ def test_on_real_pi_it_waits_at_the_gate_survives_a_move_and_writes_only_what_wa
     user.meeting("approve", "e", "--items", "2")
     assert user.open("e").wait().outcome == "consensus"
     assert [change.phase for change in user.open("e").history()] == [*PHASES, "concluded"]
-    assert "ok" in user.meeting("verify", "e").stdout
+    user.finished("e")
 
     user.meeting("cleanup", "e")
     saved = {str(path.relative_to(user.cwd)) for path in user.cwd.rglob("*") if path.is_file()}

@@ -11,7 +11,7 @@ from pathlib import Path
 import agent_tools
 import psutil
 
-from meeting_api import Discussion
+from meeting_api import Discussion, verify
 
 ROOT = Path(__file__).parents[1]
 
@@ -91,6 +91,13 @@ class User:
     def open(self, name="d"):
         """The discussion made with `--dir NAME`, for reading. Whatever starts an engine goes through `meeting`."""
         return Discussion(self.cwd / f"discussion-{name}")
+
+    def finished(self, name="d"):
+        """Wait for its result, and give the status of a discussion whose log follows the rules."""
+        status = self.open(name).wait()
+        assert status.state == "done", status.reason
+        assert (found := verify(status.path)).ok, found.problem
+        return status
 
     def processes(self):
         """Every live process that this user started, known by its scratch HOME or, for git, by its folder."""

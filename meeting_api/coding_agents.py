@@ -1,0 +1,86 @@
+"""What the skill and the MCP server need: their caller is a model, which may have been misled by what it read."""
+
+import os
+import shlex
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from meeting_api.plan import Plan
+from meeting_api.preparing import choose_snapshot, plan_of, saved_defaults
+from meeting_runtimes.caller import callers_model
+from meeting_setup.build import build
+from meeting_setup.options import confined
+from meeting_store.files import replace_file
+from meeting_store.snapshot import Files
+from meeting_text import template_path
+from meeting_types import Codebase, Config, UserError
+
+SKILL = "meeting-discuss"
+SKILL_FOLDERS = {"claude": ".claude", "codex": ".agents"}
+
+
+def install_skill(hosts: Sequence[str], *, project: bool) -> list[Path]:
+    """Write the skill for these tools, or for all: in this folder if `project`, and else in the user's home."""
+    roots = {host: (Path.cwd() if project else Path.home()) / SKILL_FOLDERS[host] for host in hosts or SKILL_FOLDERS}
+    if "claude" in roots and not project and (moved := os.environ.get("CLAUDE_CONFIG_DIR")):
+        roots["claude"] = Path(moved)
+    # An agent's shell may not have the PATH of this one.
+    launcher = shlex.join([sys.executable, "-P", "-c", "from meeting_cli import main; main()"])
+    files = {
+        "SKILL.md": template_path("skill/SKILL.md").read_bytes(),
+        "scripts/discuss.sh": template_path("skill/discuss.sh").read_bytes(),
+        "scripts/meeting": os.fsencode(f'#!/bin/sh\nexec {launcher} "$@"\n'),
+        "scripts/.gitignore": b"meeting\n",
+    }
+    folders = [root / "skills" / SKILL for root in roots.values()]
+    if linked := [folder for folder in folders if folder.is_symlink()]:
+        raise UserError(f"{linked[0]} is a link, and what it points to would be overwritten. Remove it first.")
+    for folder in folders:
+        (folder / "scripts").mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            replace_file(folder / name, content)
+            (folder / name).chmod(0o755 if content.startswith(b"#!") else 0o644)
+    return folders
+
+
+def prepare_for_caller(given: Mapping[str, Any], *, show_project: bool, tell: Callable[[str], None]) -> Plan:
+    """A spec on the calling agent's own model and project, unless the options name others."""
+    options, saved = dict(given), saved_defaults()
+    if "models" in options:
+        saved["models"] = options.pop("models")
+    elif "runtime" not in options:
+        saved |= callers_model(os.environ, tell)
+    # The spec is likely to lie in the project, and holds every seat's role.
+    spec = [Path(options["spec"]).expanduser().resolve()]
+
+    def choose(paths: tuple[Path, ...]) -> tuple[Files, Codebase | None]:
+        if show_project and "codebase" not in options:
+            try:
+                return choose_snapshot((_project(),), spec)
+            except UserError as error:
+                tell(f"The project is not shown to the seats. {error}")
+        return choose_snapshot(paths if show_project else (), spec)
+
+    return plan_of(build(options, saved), choose=choose)
+
+
+def prepare_confined(options: Mapping[str, Any]) -> Plan:
+    """As `prepare`, but no option and no saved default can let a seat write or run anything."""
+    built = build(options, confined(saved_defaults()))
+    require_confined(built.setup.config)
+    return plan_of(built)
+
+
+def require_confined(config: Config) -> None:
+    if config.unconfined:
+        raise UserError("Its seats have --tools full or --extensions. Only the user can run it, in a terminal.")
+
+
+def _project() -> Path:
+    here = Path.cwd()
+    own = [folder for folder in (here, *here.parents) if not Path.home().resolve().is_relative_to(folder)]
+    if not own:
+        raise UserError("This folder is or holds your home, with your keys. Name what they may read with --codebase.")
+    return next((folder for folder in own if (folder / ".git").exists()), here)

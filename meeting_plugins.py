@@ -1,0 +1,46 @@
+"""What is installed beside the core: the formats, runtimes and personas of other packages, and our own extras."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from meeting_text import suggest
+from meeting_types import UserError
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoints
+
+
+@cache
+def registered(kind: str) -> "EntryPoints":
+    """The entry points of a `format`, `runtime` or `persona`. Scanning for them is slow, so built-in names skip it."""
+    from importlib.metadata import entry_points
+
+    return entry_points(group=f"agents_meeting.{kind}s")
+
+
+def load(kind: str, name: str, built_in: Sequence[str] = ()) -> Any:
+    """The module of this name."""
+    if name in built_in:
+        return import_module(f"meeting_{kind}s.{name}")
+    if name not in registered(kind).names:
+        names = [*built_in, *sorted(registered(kind).names)]
+        raise UserError(f"There is no {kind} '{name}'.{suggest(name, names)} Use one of: {', '.join(names)}.")
+    try:
+        return registered(kind)[name].load()
+    except (ImportError, AttributeError) as error:
+        raise UserError(f"The {kind} plug-in '{name}' cannot be loaded ({error}). Repair or uninstall it.") from None
+
+
+def how_to_install(extra: str) -> str:
+    # A bare `pip` may belong to another Python than the one in .venv or in pipx's environment.
+    return f"run `{shlex.quote(sys.executable)} -m pip install '.[{extra}]'` in the folder of agents-meeting"
+
+
+def require_extra(extra: str, needed_for: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise UserError(f"{needed_for} needs the extra `{extra}`. To get it, {how_to_install(extra)}.")

@@ -1,0 +1,55 @@
+"""Asking a runtime: one attempt, and how many a request gets."""
+
+import asyncio
+import errno
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from msgspec.structs import replace
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
+
+from meeting_core import without_reasoning
+from meeting_types import Failure, Prompt, Reply, Runtime, Unreadable
+
+T = TypeVar("T")
+
+BACK_OFF_SECONDS = (1.0, 4.0)
+ATTEMPTS = len(BACK_OFF_SECONDS) + 1
+LONGEST_RETRY_AFTER = 120.0
+
+
+async def ask_once(runtime: Runtime, prompt: Prompt, seconds: float) -> Reply:
+    """The reply without its reasoning, which may leave it blank; or Failure."""
+    try:
+        async with asyncio.timeout(seconds):
+            reply = await runtime.ask(prompt)
+    except Failure:
+        raise
+    except TimeoutError:
+        raise Failure("timeout") from None
+    except Exception as error:
+        # A full disk is no fault of this seat's, and ends the run. Anything else must not cost the other seats.
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise Failure("crash", repr(error)) from error
+    return replace(reply, text=without_reasoning(reply.text))
+
+
+async def persist(attempt: Callable[[], Awaitable[T]], sleep: Callable[[float], Awaitable[None]]) -> T:
+    """Try again after a passing Failure or an Unreadable reply. The last attempt's error is raised."""
+
+    async def pause(seconds: float) -> None:
+        if seconds:
+            await sleep(seconds)
+
+    passing = retry_if_exception(lambda e: isinstance(e, Unreadable) or (isinstance(e, Failure) and not e.lasting))
+    retrying = AsyncRetrying(pause, stop_after_attempt(ATTEMPTS), _back_off, passing, reraise=True)
+    return await retrying(attempt)
+
+
+def _back_off(call: RetryCallState) -> float:
+    error = call.outcome and call.outcome.exception()
+    # Where the next prompt differs, waiting gains nothing.
+    if not isinstance(error, Failure) or error.code == "overflow" or call.attempt_number == ATTEMPTS:
+        return 0
+    return min(max(BACK_OFF_SECONDS[call.attempt_number - 1], error.retry_after or 0), LONGEST_RETRY_AFTER)
