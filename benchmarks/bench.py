@@ -12,6 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 
+from agent_tools import chromium as chromium  # noqa: E402
 from user import User  # noqa: E402
 
 

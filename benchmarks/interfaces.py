@@ -9,7 +9,7 @@ from statistics import median
 from unittest import mock
 
 import mcp
-from bench import mock_server, scratch_user, timed
+from bench import chromium, mock_server, scratch_user, timed
 from playwright.sync_api import sync_playwright
 from scale import command_ms, hold
 
@@ -86,8 +86,7 @@ def page(repeats):
     print("\nThe page in Chromium: seconds until it is drawn, and until every message is in place")
     with mock_server("--chars", 750) as server, scratch_user() as user, sync_playwright() as playwright:
         user.install(server, "openai")
-        quiet = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        browser = chromium(playwright)
         for messages in (30, 200, 2000):
             hold(user, f"d{messages}", 5, messages, "--models", "api:openai/m1")
             web = user.spawn("meeting", "web", "--no-browser")

@@ -42,13 +42,23 @@ env_key = "MOCK_API_KEY"
 """
 
 
+def missing(reason):
+    (pytest.fail if os.environ.get("MEETING_NO_SKIP") == "1" else pytest.skip)(reason)
+
+
 def installed(name):
     """The path of a tool that scripts/install-agent-tools.sh installed. Without it, the test skips."""
-    path = TOOLS / "bin" / name
-    if not path.exists():
-        stop = pytest.fail if os.environ.get("MEETING_NO_SKIP") == "1" else pytest.skip
-        stop(f"{name} is not installed: run scripts/install-agent-tools.sh")
+    if not (path := TOOLS / "bin" / name).exists():
+        missing(f"{name} is not installed: run `make tools`")
     return path
+
+
+def chromium(playwright):
+    # The headless shell is the same engine, and starts in a fraction of the time.
+    programs = map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser"))
+    path = next(filter(None, programs), None) or missing("Chromium is not on PATH")
+    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+    return playwright.chromium.launch(executable_path=path, args=quiet)
 
 
 def environment(root, url="", tools=()):

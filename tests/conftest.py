@@ -1,4 +1,3 @@
-import os
 import signal
 
 import pytest
@@ -39,12 +38,7 @@ def api(user, server):
 
 
 @pytest.fixture
-def here(user, monkeypatch):
+def here(user):
     """The same person inside this process, for the Python API."""
-    for name in list(os.environ):
-        if not name.startswith("PYTEST"):
-            monkeypatch.delenv(name)
-    for name, value in user.env.items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.chdir(user.cwd)
-    return user
+    with user.in_this_process():
+        yield user

@@ -41,12 +41,10 @@ def number_of(request):
 
 
 @pytest.fixture
-def here(user, server, monkeypatch):
-    """The same user, calling the Python API in this process."""
+def here(user, server):
     user.install(server, "openai")
-    monkeypatch.setattr("os.environ", user.env)
-    monkeypatch.chdir(user.cwd)
-    return user
+    with user.in_this_process():
+        yield user
 
 
 def test_failures_do_not_stop_the_rest_and_a_second_run_repeats_nothing(user, server):

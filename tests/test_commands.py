@@ -97,8 +97,7 @@ def test_cleanup_saves_first_and_overwrites_nothing(user):
     user.meeting("cleanup", "./notes", code=2)
     assert (user.cwd / "notes/keep.txt").exists()
 
-    user.meeting("run", "Q?", *FAKE)
-    result = user.open().result()
+    result = user.hold(agents=None).result()
     user.write("discussion-d-result.md", "mine")
     reader, writer = os.pipe()
     os.close(reader)
@@ -159,6 +158,13 @@ def test_the_help_names_every_command_and_a_slip_gets_a_suggestion(user):
     assert "Did you mean 'status'" in user.meeting("stauts", code=2).stderr
     assert "The seats:" in user.meeting("run", "--help").stdout
     assert user.meeting("--version").stdout.startswith("meeting, version ")
+
+
+def test_a_broken_plug_in_is_named(user):
+    user.write("site/broken-1.dist-info/METADATA", "Name: broken\nVersion: 1\n")
+    user.write("site/broken-1.dist-info/entry_points.txt", "[agents_meeting.formats]\nmine = gone\n")
+    refused = user.meeting("run", "Q?", *FAKE, "--format", "mine", code=2, env={"PYTHONPATH": str(user.cwd / "site")})
+    assert "The format plug-in 'mine' cannot be loaded (No module named 'gone')" in refused.stderr
 
 
 def test_a_seat_cannot_start_a_discussion(user):

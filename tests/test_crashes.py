@@ -34,9 +34,10 @@ def kill_everything_of_ours(user):
 
 @pytest.mark.timeout(3000)
 @pytest.mark.parametrize(
-    ("runtime", "setting", "default"), [("api", "MEETING_KILLS", 5), ("pi", "MEETING_PI_KILLS", 2)]
+    ("runtime", "seats", "setting", "default"),
+    [("api", "abc", "MEETING_KILLS", 5), ("pi", "ab", "MEETING_PI_KILLS", 2)],
 )
-def test_sigkill_at_random_instants_loses_and_doubles_nothing(api, server, runtime, setting, default):
+def test_sigkill_at_random_instants_loses_and_doubles_nothing(api, server, runtime, seats, setting, default):
     api.install(server, *{runtime} - {"api"})
     random, wanted, kills, number = Random(7), int(os.environ.get(setting, default)), 0, 0
     server.respond = lambda request: Answer(delay=random.uniform(0, 0.03))
@@ -46,7 +47,7 @@ def test_sigkill_at_random_instants_loses_and_doubles_nothing(api, server, runti
         server.requests.clear()
         discussion = api.open(name)
         while discussion.status().state != "done":
-            create = ("run", "Q?", "--dir", name, "--runtime", runtime, "--max-meeting", 5)
+            create = ("run", "Q?", "--dir", name, "--runtime", runtime, "--agents", ",".join(seats), "--max-meeting", 5)
             command = api.spawn("meeting", *(("resume", name) if discussion.directory.exists() else create))
             if kills < wanted:
                 # Most kills fall among the commits; the rest during creation and start-up.
@@ -65,7 +66,7 @@ def test_sigkill_at_random_instants_loses_and_doubles_nothing(api, server, runti
         assert verify(discussion.path).ok
         assert discussion.status().outcome == "consensus"
         written = sum(message.by == "model" for message in discussion.messages())
-        assert written <= len(server.requests) <= written + 3 * (kills - kills_before)
+        assert written <= len(server.requests) <= written + len(seats) * (kills - kills_before)
         assert all(len(discussion.state().replies(seat.name, "meeting")) <= 5 for seat in discussion.status().agents)
 
         result = discussion.result()
@@ -93,7 +94,7 @@ def test_two_simultaneous_resumes_give_one_engine(user):
 
 
 def test_stale_locks_and_half_written_files_heal(user):
-    user.script("--dir", "d", "--topic", "Q?", "--runtime", "fake")
+    user.create()
     stale = ["repo.git/refs/heads/main.lock", "repo.git/objects/objtmp1", f"repo.git/objects/ab/{'c' * 38}"]
     for name in [*stale, "work-a/.git/index.lock"]:
         user.write(f"discussion-d/{name}", "")
@@ -154,7 +155,9 @@ def test_a_seat_with_full_tools_cannot_change_the_log_and_its_clone_is_restored(
         return None
 
     server.respond = respond
-    done = user.meeting("run", "Q?", "--dir", "d", "--agents", "a,b", "--tools", "full", "--max-meeting", 1)
+    done = user.meeting(
+        "run", "Q?", "--dir", "d", "--agents", "a,b", "--models", "b=fake:0", "--tools", "full", "--max-meeting", 1
+    )
     outputs = [text for role, text in [r for r in server.requests if seat_of(r) == "a"][-1].messages if role == "tool"]
     assert "ran" in outputs[0]
     assert "question.md" in outputs[1]
@@ -168,7 +171,7 @@ def test_a_seat_with_full_tools_cannot_change_the_log_and_its_clone_is_restored(
 
 def test_it_does_not_go_on_without_its_snapshot(user):
     user.write("project/app.py", "pass\n")
-    user.script("--dir", "d", "--topic", "Q?", "--runtime", "fake", "--codebase", "project")
+    user.create(codebase="project")
     shutil.rmtree(user.open().path / "codebase")
     assert "Copy project into" in user.meeting("resume", "d", code=1).stderr
     assert user.open().messages() == []

@@ -56,7 +56,6 @@ def installed(user, server, unpacked_wheel):
     for name in ("mkdir", "head", "grep"):
         (prefix / "bin" / name).symlink_to(shutil.which(name))
     shutil.copy(ROOT / "start_discussion.py", user.cwd)
-    assert str(unpacked_wheel) in user.run("python", "-c", "import meeting_api as m; print(m.__file__)").stdout
     return user
 
 
@@ -70,7 +69,8 @@ def test_the_examples_run(installed, page):
             installed.run(*(("bash", "-euo", "pipefail") if kind == "sh" else ("python",)), "-c", code)
 
 
-def test_the_demo_runs_from_the_wheel(installed):
+def test_the_demo_runs_from_the_wheel(installed, unpacked_wheel):
+    assert str(unpacked_wheel) in installed.run("python", "-c", "import meeting_api as m; print(m.__file__)").stdout
     assert installed.meeting("demo").stdout.startswith("# Verdict: `split`")
 
 

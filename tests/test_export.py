@@ -2,13 +2,10 @@
 
 import json
 
-RUN = ("run", "--dir", "d", "--runtime", "fake", "--agents", "a,b", "--max-meeting", "1")
-
 
 def test_each_kind_holds_the_result_and_every_message_and_no_path(user):
     quoted = f"See {user.cwd}/discussion-d/codebase/x.py and {user.home}/notes.txt {user.cwd} <script>x()</script>"
-    user.meeting(*RUN, "Tabs or spaces?", "--context", quoted, "--output-dir", user.root / "reports")
-    discussion = user.open()
+    discussion = user.hold("Tabs or spaces?", context=quoted, output_dir=user.root / "reports", max_meeting=1)
     texts = {kind: user.meeting("export", "d", "--format", kind, "-o", "-").stdout for kind in ("html", "md", "json")}
     for text in texts.values():
         assert str(user.root) not in text and "See discussion-d/codebase/x.py and ~/notes.txt" in text
@@ -21,7 +18,7 @@ def test_each_kind_holds_the_result_and_every_message_and_no_path(user):
 
 
 def test_a_different_file_is_never_replaced_silently(user):
-    user.meeting(*RUN, "用制表符还是空格？")
+    user.hold("用制表符还是空格？", max_meeting=1)
     mine = user.write("discussion-d.html", "mine")
     saved = user.cwd / "discussion-d-2.html"
     assert [user.meeting("export", "d").stdout.strip() for _ in range(2)] == [str(saved)] * 2

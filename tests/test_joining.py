@@ -16,8 +16,7 @@ TWO = ("Q?", "--dir", "d", "--agents", "a,b")
 
 def test_say_reopens_a_finished_discussion_in_the_same_conversations(api, server):
     server.respond = lambda r: f"Draft {len(r.messages)}" if kind_of(r) == "draft" else None
-    api.meeting("run", *TWO, "--max-meeting", 1)
-    first, asked = api.open().result(), len(server.requests)
+    first, asked = api.hold(max_meeting=1).result(), len(server.requests)
     api.meeting("say", "d", "-", input="- 预算减半\r\n")
     status = api.json("wait", "d")
 
@@ -46,7 +45,7 @@ def test_a_running_engine_hears_a_person_during_the_vote(api, server):
 
 
 def test_on_a_stopped_discussion_say_and_wrap_up_wait_for_resume(user):
-    user.script("--dir", "d", "--topic", "Q?", "--runtime", "fake")
+    user.create()
     assert "meeting resume d" in user.meeting("say", "d", "Mind the cost.").stderr
     user.meeting("wrap-up", "d")
     assert user.open().status().state == "stopped"
@@ -69,8 +68,7 @@ def test_interactive_asks_until_the_answer_is_empty_and_watch_replays_it(user):
 
 def test_a_fork_shares_the_past_pays_nothing_for_it_and_knows_nothing_later(api, server):
     server.respond = lambda r: {"opening": "Early.", "turn": "LATER", "draft": "LATER"}.get(kind_of(r))
-    api.meeting("run", *TWO, "--max-meeting", 2)
-    parent = api.open().messages()
+    parent = api.hold(max_meeting=2).messages()
     server.requests.clear()
     server.respond = lambda request: None
     api.meeting("fork", "d", "--at", parent[1].id, "--dir", "f", "--say", "What if?")
@@ -88,15 +86,25 @@ def test_a_fork_shares_the_past_pays_nothing_for_it_and_knows_nothing_later(api,
     assert "no message 'a/99'" in api.meeting("fork", "f", "--at", "a/99", code=2).stderr
 
 
+def test_a_fork_of_a_scripted_discussion_says_so_and_names_its_new_model_at_once(api, server):
+    api.hold(models="fake:0", max_meeting=1)
+    go_on = threading.Event()
+    server.respond = lambda request: None if go_on.wait(60) else ""
+    forked = api.json("fork", "d", "--dir", "f", "--models", "api:openai/m1")
+    assert [seat["model"] for seat in forked["agents"]] == ["openai/m1"] * 2
+    go_on.set()
+    api.finished("f")
+    assert all("is scripted" in text for text in (api.open("f").result(), api.open("f").transcript()))
+
+
 def test_the_vote_of_a_replaced_model_does_not_count(api, server):
     server.respond = lambda request: "Not I.\n[[dissent]]" if request.model == "m2" else None
-    assert api.json("run", *TWO, "--max-meeting", 1)["outcome"] == "consensus"
+    assert api.hold(max_meeting=1).verdict().outcome == "consensus"
     server.requests.clear()
     api.meeting("fork", "d", "--dir", "f", "--models", "a=openai/m2")
     assert api.finished("f").outcome == "split"
     assert [(seat_of(request), kind_of(request)) for request in server.requests] == [("a", "vote")]
     assert [message.body for message in api.open("f").verdict().dissents] == ["Not I."]
-    api.finished("f")
 
 
 def test_an_outside_seat_plays_by_the_same_rules(user):
@@ -113,22 +121,21 @@ def test_an_outside_seat_plays_by_the_same_rules(user):
     user.meeting("post", "d", "a", "Late.", code=2)
 
 
-@pytest.mark.parametrize(("option", "limit"), [("--budget-tokens", 40_000), ("--budget-usd", 0.1)])
-def test_a_budget_ends_the_talk_in_time_for_the_closing_round(api, server, option, limit):
+@pytest.mark.parametrize(("unit", "limit"), [("tokens", 40_000), ("usd", 0.1)])
+def test_a_budget_ends_the_talk_in_time_for_the_closing_round(api, server, unit, limit):
     def respond(request):
         text = "word " * 160 if kind_of(request) != "vote" else None
         size = len(request.system) + sum(len(text) for _, text in request.messages)
         return Answer(text, input_tokens=size // 4, cached_tokens=0, output_tokens=200)
 
     server.respond = respond
-    status = api.json("run", "Q?", "--dir", "d", "--models", "openai/gpt-4o", "--max-meeting", 50, option, limit)
-    usage = status["usage"]
-    spent = usage["input_tokens"] + usage["output_tokens"] if option == "--budget-tokens" else usage["cost_usd"]
+    api.hold(agents=None, models="openai/gpt-4o", max_meeting=50, **{f"budget_{unit}": limit})
+    status = api.finished()
+    spent = status.usage.tokens if unit == "tokens" else status.usage.cost_usd
     assert limit / 2 < spent <= limit
-    assert status["outcome"] == "consensus"
-    assert f"The budget ({option}" in api.open().result()
+    assert status.outcome == "consensus"
+    assert f"The budget (--budget-{unit}" in api.open().result()
     assert "overrun" not in api.open().result()
-    api.finished()
 
 
 def test_a_spent_budget_allows_no_further_round_and_the_overrun_is_stated(api, server):
@@ -144,7 +151,7 @@ def test_a_spent_budget_allows_no_further_round_and_the_overrun_is_stated(api, s
 def test_choices_show_who_moved_and_a_tie_is_a_tie(api, server):
     answers = {("a", "opening"): "[[choose a]]", ("b", "opening"): "B it is.\n[[choose B]]"}
     server.respond = lambda r: "[[pass B]]" if kind_of(r) == "vote" else answers.get((seat_of(r), kind_of(r)))
-    assert "| **Majority** | a tie | B |" in api.meeting("run", *TWO, "--choices", "A，B", "--max-meeting", 1).stdout
+    assert "| **Majority** | a tie | B |" in api.hold(choices="A，B", max_meeting=1).result()
     tally = api.open().verdict().data["choices"]
     assert (tally["blind"], tally["blind_majority"], tally["moved"]) == ({"a": "A", "b": "B"}, None, ["a"])
 
@@ -156,7 +163,7 @@ def test_choices_show_who_moved_and_a_tie_is_a_tie(api, server):
 
 
 def test_a_file_that_is_carried_twice_unchanged_can_be_read_back(user):
-    user.script("--dir", "d", "--topic", "Q?", "--runtime", "fake")
+    user.create()
     log, state = user.open().directory.open_log(), user.open().state()
     for _ in range(2):
         log.append(state.human_post("message", "meeting", body="Same.", files={"plan.md": "The plan.\n"}))

@@ -42,7 +42,7 @@ def test_the_rules_use_no_io_and_the_engine_knows_no_format_or_runtime():
 
 
 def test_status_loads_nothing_slow(user):
-    user.meeting("run", "Q?", "--dir", "d", "--runtime", "fake")
+    user.hold()
     loaded = user.run(
         sys.executable, "-X", "importtime", "-c", "from meeting_cli import main; main()", "status", "d"
     ).stderr

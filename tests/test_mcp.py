@@ -72,7 +72,7 @@ def test_a_client_holds_a_whole_discussion(user, server):
 
 
 def test_a_client_approves_a_gate_and_finds_no_way_to_free_the_seats(user):
-    user.meeting("run", "Why?", "--runtime", "fake", "--tools", "full", "--dir", "free", "--max-meeting", "1")
+    user.hold(tools="full", dir="free", max_meeting=1)
     user.write(user.home / ".config/agents-meeting/config.toml", '[defaults]\ntools = "full"\nextensions = true\n')
     before = user.open("free").messages()
 

@@ -113,10 +113,10 @@ def test_a_wrong_key_stops_the_run_and_resume_finishes_it(pi, server):
 
     server.respond = lambda r: None if r.key == KEY else Answer(status=401, error=f"Incorrect API key: {r.key}")
     use_key("sk-wrong-9876543210zyxwvutsrq")
-    stopped = pi.meeting("run", "Q?", "--dir", "d", "--agents", "a,b,c", "--models", "b=other/m1", code=1)
+    stopped = pi.meeting("run", "Q?", "--dir", "d", "--agents", "a,b", "--models", "b=other/m1", code=1)
     assert "Seat b: its key or login was refused (HTTP 401)" in stopped.stderr
     assert "9876543210" not in stopped.stderr + "".join(p.read_text() for p in pi.open().path.glob("**/*.log"))
-    assert len(server.requests) == 3
+    assert len(server.requests) == 2
     assert pi.open().result() is None
 
     use_key(KEY)
@@ -126,7 +126,9 @@ def test_a_wrong_key_stops_the_run_and_resume_finishes_it(pi, server):
 
 def test_a_writer_that_dies_after_its_opening_gives_partial(pi, server):
     server.respond = lambda r: Answer(status=402) if seat_of(r) == "c" and kind_of(r) != "opening" else None
-    status = pi.json("run", "Q?", "--dir", "d", "--agents", "a,b,c", "--max-meeting", 2)
+    pi.install(server, "openai")
+    table = ("--agents", "a,b,c", "--models", "a=api:openai/m1,b=api:openai/m1")
+    status = pi.json("run", "Q?", "--dir", "d", *table, "--max-meeting", 2)
     assert status["outcome"] == "partial"
     assert [seat["vote"] for seat in status["agents"]] == ["pass", "pass", "absent"]
     assert "Insufficient" not in pi.git("discussion-d/repo.git", "log", "-p")
@@ -144,8 +146,8 @@ def test_an_outage_of_every_seat_gives_no_result(pi, server):
 @pytest.mark.parametrize("ending", ["stop", "kill", "cleanup"])
 def test_no_process_outlives_the_engine(pi, server, ending):
     server.respond = lambda request: Answer(hang=True)
-    pi.meeting("start", "Q?", "--dir", "d", "--agents", "a,b")
-    until(lambda: len(server.requests) == 2)
+    pi.meeting("start", "Q?", "--dir", "d", "--agents", "a,b", "--models", "b=fake:0")
+    until(lambda: server.requests)
     if ending == "kill":
         next(process for process in pi.processes() if process.pid == pi.open().status().pid).kill()
     else:

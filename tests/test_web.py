@@ -1,17 +1,18 @@
 """`meeting web` in real Chromium, and its server's refusals."""
 
 import http.client
-import os
-import shutil
 import signal
 import socket
 import sys
 from urllib.parse import urlsplit
 
 import pytest
+from agent_tools import chromium
 from playwright.sync_api import expect, sync_playwright
 
 from meeting_types import Post, Usage
+
+TWO = ("--dir", "d", "--agents", "a,b", "--max-meeting", "1")
 
 HOSTILE = """<script>window.ran = 1</script> <img src=x onerror="window.ran = 1"> List<T> **bold**
 
@@ -49,13 +50,9 @@ FORMAT = Gated()
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        stop = pytest.fail if os.environ.get("MEETING_NO_SKIP") == "1" else pytest.skip
-        stop("chromium is not on PATH")
-    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
     with sync_playwright() as playwright:
         expect.set_options(timeout=20_000)
-        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+        yield chromium(playwright)
 
 
 @pytest.fixture
@@ -67,12 +64,6 @@ def page(browser):
     yield tab
     tab.close()
     assert not errors
-
-
-def hold(user, *flags, question="Tabs or spaces?", command="run", code=0):
-    seats = ("--agents", "a,b", "--runtime", "fake", "--max-meeting", "1")
-    user.meeting(command, question, "--dir", "d", *seats, *flags, code=code)
-    return user.open()
 
 
 def serve(user, *arguments):
@@ -128,7 +119,7 @@ def test_the_list_leads_to_a_result_whose_citations_jump_and_say_reopens_it(user
 
 
 def test_a_page_follows_through_stop_resume_and_removal_and_text_stays_text(user, page, server):
-    hold(user, "--models", "a=fake:1,b=external", command="start", question="用 <i>制表符</i> 还是空格来缩进代码？")
+    user.meeting("start", "用 <i>制表符</i> 还是空格来缩进代码？", *TWO, "--models", "a=fake:1,b=external")
     process, address = serve(user, "d")
     page.goto(address)
     expect(page.locator("h1")).to_have_text("用 <i>制表符</i> 还是空格来缩进代码？")
@@ -168,7 +159,8 @@ def test_a_gate_of_an_unknown_format_is_approved_from_the_page(user, page):
     user.write("plugins/gated-1.dist-info/METADATA", "Name: gated\nVersion: 1\n")
     user.write("plugins/gated-1.dist-info/entry_points.txt", "[agents_meeting.formats]\ngated = gated\n")
     user.env["PYTHONPATH"] = str(user.cwd / "plugins")
-    discussion = hold(user, "--format", "gated", code=3)
+    user.meeting("run", "Tabs or spaces?", *TWO, "--runtime", "fake", "--format", "gated", code=3)
+    discussion = user.open()
     address = serve(user, "d")[1]
     page.goto(address)
     expect(page.locator("#activity strong")).to_have_text("this plan")
@@ -195,8 +187,7 @@ def lengthen(discussion, messages, body="Point {0} on [a/0001]."):
 
 
 def test_a_link_into_a_long_transcript_is_followed_once_its_message_arrives(user, page):
-    discussion = hold(user)
-    user.settle()
+    discussion = user.hold(max_meeting=1)
     messages = lengthen(discussion, 130)
     page.goto(f"{serve(user, 'd')[1]}#{messages[90].id}")
     expect(page.locator("article.cited")).to_contain_text("Point 90 on")
@@ -205,7 +196,7 @@ def test_a_link_into_a_long_transcript_is_followed_once_its_message_arrives(user
 
 
 def test_the_server_wants_the_token_a_loopback_host_and_its_own_origin(user):
-    before = len(hold(user).messages())
+    before = len(user.hold(max_meeting=1).messages())
     address = serve(user, "d")[1]
     url, words = urlsplit(address), '{"text": "hello"}'
     token = url.path.split("/")[1]

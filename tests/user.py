@@ -1,17 +1,22 @@
 """Drives the real command line in a scratch folder, with a cleared environment."""
 
+import asyncio
 import json
+import os
 import re
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
+from unittest import mock
 
 import agent_tools
 import psutil
 
-from meeting_api import Discussion, verify
+from meeting_api import Discussion, prepare, verify
+from meeting_loop import serve
 
 ROOT = Path(__file__).parents[1]
 
@@ -87,6 +92,27 @@ class User:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
+
+    @contextmanager
+    def in_this_process(self):
+        """Their variables and folder, for calls of the Python API."""
+        kept = {name: value for name, value in os.environ.items() if name.startswith("PYTEST")}
+        with mock.patch.dict(os.environ, kept | self.env, clear=True), chdir(self.cwd):
+            yield
+
+    def create(self, topic="Q?", **options):
+        """A discussion that is not started: by default ./discussion-d, on scripted seats."""
+        scripted = {} if "LLM_PROVIDER" in self.env else {"runtime": "fake"}
+        with self.in_this_process():
+            return prepare(topic, **{"dir": "d", "agents": "a,b", **scripted, **options}).create()
+
+    def hold(self, topic="Q?", **options):
+        """Run one until it comes to rest, in this process as a batch does. It saves starting two Pythons."""
+        discussion = self.create(topic, **options)
+        with self.in_this_process(), ThreadPoolExecutor(1) as thread:
+            # Playwright keeps an event loop running on the test's own thread.
+            thread.submit(asyncio.run, serve(discussion.directory)).result()
+        return discussion
 
     def open(self, name="d"):
         """The discussion made with `--dir NAME`, for reading. Whatever starts an engine goes through `meeting`."""
