@@ -20,6 +20,9 @@ from meeting_types import UserError
 
 STOP_SECONDS = 10
 
+#: An engine that is loading. Given a directory, it returns once it holds the lock.
+Standby = Callable[[Directory], None]
+
 
 class EngineError(RuntimeError):
     """The engine did not come up, or would not go."""
@@ -52,8 +55,8 @@ def starting(directory: Directory) -> AbstractContextManager[object]:
 
 
 @contextmanager
-def standby() -> Iterator[Callable[[Directory], None]]:
-    """An engine that loads while the caller prepares. Call it with a directory; it returns once the lock is held."""
+def standby() -> Iterator[Standby]:
+    """An engine that loads while the caller prepares. If it is given no directory, it ends by itself."""
     refuse_inside_a_seat()
     # The shell exits at once, so the engine is nobody's child, in a session that a closed terminal does not reach.
     detached = ["/bin/sh", "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh"]

@@ -3,13 +3,14 @@
 import dataclasses
 import os
 from collections.abc import Mapping
+from contextlib import nullcontext
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from meeting_api.discussion import Discussion
-from meeting_api.launch import standby, starting
+from meeting_api.launch import Standby, standby, starting
 from meeting_fs import Directory
 from meeting_text import slug
 from meeting_types import Probe, Setup, UserError, Wake, Write
@@ -95,9 +96,9 @@ class Plan:
                 lay_out(self.directory, State(setup), seat, self.directory.tip())
         return Discussion(self.directory.path)
 
-    def start(self) -> Discussion:
+    def start(self, engine: Standby | None = None) -> Discussion:
         """Create the discussion, and return once its detached engine is up."""
-        with standby() as begin:
+        with nullcontext(engine) if engine else standby() as begin:
             discussion = self.create(clones=False)
             with starting(discussion.directory):
                 begin(discussion.directory)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from msgspec.structs import replace
 
 from meeting_api.discussion import Discussion
-from meeting_api.launch import refuse_inside_a_seat
+from meeting_api.launch import refuse_inside_a_seat, standby
 from meeting_api.plan import Plan, unused_directory
 from meeting_fs import Directory
 from meeting_setup.options import Options, check_options
@@ -73,7 +73,8 @@ def plan_of(
 
 def start(topic: str | None = None, /, **options: Unpack[Options]) -> Discussion:
     """Create a discussion and start it in the background. Options have the names of the command's flags."""
-    return prepare(topic, **options).start()
+    with standby() as engine:
+        return prepare(topic, **options).start(engine)
 
 
 def prepare_demo(dir: str | None = None) -> Plan:

@@ -2,12 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
 import meeting_api
 from meeting_api import Discussion, Plan, Status, UserError
+from meeting_api.launch import standby
 from meeting_cli.common import answer, handle, json_option, note, out, out_json, out_table, text_or_stdin
 from meeting_cli.flags import GroupedCommand, discussion_flags, given
 from meeting_cli.following import finish, follow, require_option
@@ -40,13 +41,16 @@ def run(
 
     TOPIC is the question, or - to read it from standard input. Ctrl-C leaves the discussion running.
     """
-    plan = _plan(question, flags, dry_run, as_json)
+    if dry_run:
+        _rehearse(question, flags, as_json)
     page = None
-    if web:
-        from meeting_cli.web import Page
+    with standby() as engine:
+        announce(plan := _plan(question, flags).seated())
+        if web:
+            from meeting_cli.web import Page
 
-        page = Page(plan.directory.path, port)
-    discussion = plan.start()
+            page = Page(plan.directory.path, port)
+        discussion = plan.start(engine)
     if page:
         page.open()
     status = _attend(discussion, interactive=interactive, as_json=as_json)
@@ -64,7 +68,11 @@ def run(
 @json_option
 def start(question: tuple[str, ...], dry_run: bool, as_json: bool, **flags: Any) -> None:
     """Start a discussion in the background and print its directory."""
-    discussion = _plan(question, flags, dry_run, as_json).start()
+    if dry_run:
+        _rehearse(question, flags, as_json)
+    with standby() as engine:
+        announce(plan := _plan(question, flags).seated())
+        discussion = plan.start(engine)
     answer(as_json, discussion.status(), discussion.path)
     name = handle(discussion.path)
     note(f"To follow it: meeting watch {name}   For the result: meeting wait {name}")
@@ -120,18 +128,18 @@ def announce(plan: Plan) -> None:
     note(f"At most {plan.most_turns} turns, in {plan.directory.path}")
 
 
-def _plan(question: tuple[str, ...], flags: dict[str, Any], dry_run: bool, as_json: bool) -> Plan:
+def _plan(question: tuple[str, ...], flags: dict[str, Any]) -> Plan:
     options = given(flags)
     if len(question) > 1 or (question and "topic" in options):
         example = 'meeting run "Should we move to Postgres?" --agents a,b,c'
         raise UserError(f"Give one question, in quotes, and write lists with commas and no spaces: {example}")
     if question or "topic" in options:
         options["topic"] = text_or_stdin(question[0] if question else options["topic"])
-    plan = meeting_api.prepare(**options)
-    plan = plan if dry_run else plan.seated()
-    announce(plan)
-    if not dry_run:
-        return plan
+    return meeting_api.prepare(**options)
+
+
+def _rehearse(question: tuple[str, ...], flags: dict[str, Any], as_json: bool) -> NoReturn:
+    announce(plan := _plan(question, flags))
     prompts = plan.first_prompts()
     if as_json:
         out_json({"seats": plan.setup.config.seats, "most_turns": plan.most_turns, "prompts": prompts})
