@@ -1,0 +1,22 @@
+"""Text on its way in from people's files, and out through templates and terminals."""
+
+from meeting_text.incoming import MAX_INPUT_BYTES, decode, read_standard_input, read_text, storable
+from meeting_text.rendering import fence_closer, render, template_path
+from meeting_text.wording import describe, duration, one_line, printable, slug, suggest
+
+__all__ = [
+    "MAX_INPUT_BYTES",
+    "decode",
+    "describe",
+    "duration",
+    "fence_closer",
+    "one_line",
+    "printable",
+    "read_standard_input",
+    "read_text",
+    "render",
+    "slug",
+    "storable",
+    "suggest",
+    "template_path",
+]

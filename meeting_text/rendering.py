@@ -1,0 +1,68 @@
+"""Filling in the templates of prompts and reports."""
+
+import re
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from meeting_text.wording import one_line
+from meeting_types import CAUSES, Text
+
+if TYPE_CHECKING:
+    import jinja2
+
+
+def render(text: Text, lang: str = "en") -> str:
+    """Fill in a template. In it, `t("English", "中文")` picks by the discussion's language."""
+    pick = 1 if lang == "zh" else 0
+    template = _environment().get_template(text.template)
+    return template.render(text.variables, lang=lang, t=lambda *wordings: wordings[pick]).strip()
+
+
+def template_path(name: str) -> Path:
+    from importlib import import_module
+
+    package, _, path = name.rpartition(":")
+    return Path(import_module(package or "meeting_templates").__path__[0], path)
+
+
+@cache
+def _environment() -> "jinja2.Environment":
+    import jinja2
+
+    class Compiled(jinja2.FileSystemBytecodeCache):
+        """Kept as Python keeps its own bytecode: beside the code, if that can be written."""
+
+        def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+            with suppress(OSError):
+                Path(self.directory).mkdir(exist_ok=True)
+                super().dump_bytecode(bucket)
+
+    environment = jinja2.Environment(
+        bytecode_cache=Compiled(str(template_path("__pycache__")), f"%s.jinja-{jinja2.__version__}"),
+        loader=jinja2.FunctionLoader(lambda name: template_path(name).read_text(encoding="utf-8")),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    filters: dict[str, Any] = {
+        "one_line": one_line,
+        "cell": lambda text: one_line(text).replace("\\", "\\\\").replace("|", "\\|").replace("<", "&lt;"),
+        "fence_closer": fence_closer,
+    }
+    environment.filters.update(filters)
+    environment.globals["CAUSES"] = CAUSES
+    return environment
+
+
+def fence_closer(markdown: str) -> str:
+    """The line that would close a code fence left open at the end; empty if none is open."""
+    opened = ""
+    for fence, rest in re.findall(r"^[ \t]*(`{3,}|~{3,})(.*)$", markdown, re.MULTILINE):
+        if not opened and not (fence[0] == "`" and "`" in rest):
+            opened = fence
+        elif opened and fence.startswith(opened) and not rest.strip():
+            opened = ""
+    return opened

@@ -1,0 +1,48 @@
+"""Short pieces of text for people: hints, single lines that are safe in a terminal, and names for files."""
+
+import re
+from collections.abc import Iterable
+
+from meeting_types import CAUSES, Message
+
+# Escapes and other controls, and the bidirectional overrides that reorder what a reader sees.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def suggest(word: str, options: Iterable[str]) -> str:
+    """A sentence that offers the nearest option, with a space before it; or nothing."""
+    from difflib import get_close_matches
+
+    by_folded = {option.casefold(): option for option in options}
+    near = get_close_matches(word.casefold(), by_folded, n=1)
+    return f" Did you mean '{by_folded[near[0]]}'?" if near else ""
+
+
+def printable(text: str) -> str:
+    """Make text harmless in a terminal."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def one_line(text: object) -> str:
+    return " ".join(str(text).split())
+
+
+def describe(message: Message, *, with_summary: bool = True) -> str:
+    """One line on a message: its id, its type and its gist."""
+    cause = CAUSES.get(message.reason or "") if message.type == "absent" else None
+    gist = cause.english if cause else (with_summary and message.summary) or message.reason or ""
+    to = "" if message.to == "all" else f" → {message.to}"
+    answers = f" ↩ {message.in_reply_to}" if message.in_reply_to else ""
+    return printable(f"[{message.id}] {message.type}{to}{answers}{': ' if gist else ''}{gist}")
+
+
+def duration(seconds: float) -> str:
+    """As `duration` in page.js."""
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{seconds:.1f} s" if seconds < 10 else f"{minutes} min {rest:02d} s" if minutes else f"{rest} s"
+
+
+def slug(text: str) -> str:
+    from slugify import slugify
+
+    return slugify(text[:400], allow_unicode=True, max_length=40, word_boundary=True, save_order=True) or "untitled"
