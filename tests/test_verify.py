@@ -37,6 +37,15 @@ def test_an_unfinished_discussion_of_format_1_finishes(user):
     assert user.json("verify", "d")["ok"]
 
 
+@pytest.mark.parametrize("format_name", ["chaired", "brainstorm", "workshop", "review"])
+def test_a_discussion_of_each_other_format_opens_whole(user, format_name):
+    restore(user, format_name)
+    status, repository = user.finished(), "discussion-d/repo.git"
+    assert status.format == format_name
+    assert status.messages == int(user.git(repository, "rev-list", "--count", "main")) - 1
+    assert Path(status.result).read_text() == user.git(repository, "show", "main:result.md")
+
+
 @pytest.fixture
 def clone(user):
     user.git(".", "clone", "-q", FIXTURES / "v1-finished.bundle", "clone")
