@@ -65,6 +65,10 @@ class Directory:
     def missing(self) -> UserError:
         siblings = [path.name.removeprefix(PREFIX) for path in self.path.parent.glob("*") if Directory(path).exists()]
         hint = suggest(self.path.name.removeprefix(PREFIX), siblings) or " `meeting list` shows those in this folder."
+        if os.path.isfile(f"{self.path}-transcript.md"):  # noqa: PTH113
+            hint = f" It was cleaned up; what it left is in {self.path.name}-*.md."
+        elif Directory(self.path.parent).exists():
+            hint = f" Name the discussion itself: {self.path.parent}"
         return UserError(f"There is no discussion at {self.path}.{hint}")
 
     def clone(self, seat: str) -> Path:

@@ -37,8 +37,11 @@ def load(kind: str, name: str, built_in: Sequence[str] = ()) -> Any:
 
 
 def how_to_install(extra: str) -> str:
-    # A bare `pip` may belong to another Python than the one in .venv or in pipx's environment.
-    return f"run `{shlex.quote(sys.executable)} -m pip install '.[{extra}]'` in the folder of agents-meeting"
+    # A bare `pip` may belong to another Python, and the environments that uv makes, also for pipx, have none.
+    command = f"`{shlex.quote(sys.executable)} -m pip install '.[{extra}]'`"
+    if not find_spec("pip"):
+        command = "`pipx install --force '.[all]'` or `uv tool install --force '.[all]'`"
+    return f"run {command} in the folder of agents-meeting"
 
 
 def require_extra(extra: str, needed_for: str, *modules: str) -> None:

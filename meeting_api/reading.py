@@ -52,7 +52,8 @@ def find_message(state: State, written: str) -> Message:
     for message in state.messages:
         if fold_name(message.id) == f"{author}/{number.zfill(4)}":
             return message
-    raise UserError(f"There is no message '{written}'.{suggest(written, state.by_id)} `meeting watch` lists them.")
+    hint = suggest(written, state.by_id) or " An id is SEAT/NUMBER."
+    raise UserError(f"There is no message '{written}'.{hint} `meeting watch` lists them.")
 
 
 def transcript_of(state: State) -> str:

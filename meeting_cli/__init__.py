@@ -45,8 +45,18 @@ class Commands(click.Group):
             from meeting_text import suggest
 
             hint = suggest(args[0], _MODULES) or ' To ask a question: meeting run "your question"'
+            if args[0] == "help":
+                hint = f" Use: {' '.join(['meeting', *args[1:2]])} --help"
             ctx.fail(f"There is no command {args[0]!r}.{hint}")
         return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            if "extra argument" in error.message:
+                raise click.UsageError(f"{error.message}. Put text that has spaces in quotes.", error.ctx) from None
+            raise
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in COMMANDS.items():

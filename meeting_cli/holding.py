@@ -1,5 +1,7 @@
 """Commands that begin a discussion."""
 
+import os
+import shlex
 import sys
 from pathlib import Path
 from typing import Any, NoReturn
@@ -43,6 +45,8 @@ def run(
     """
     if dry_run:
         _rehearse(question, flags, as_json)
+    if port and not web:
+        note("--port has no effect without --web.")
     page = None
     with standby() as engine:
         announce(plan := _plan(question, flags).seated())
@@ -97,8 +101,6 @@ def demo(dir: str | None, as_json: bool) -> None:
 @json_option
 def spec(folder: str, agents: str | None, topic: str, as_json: bool) -> None:
     """Write a spec directory to fill in, for a long question."""
-    import shlex
-
     path = meeting_api.write_spec(folder, agents, topic)
     answer(as_json, {"path": path}, path)
     note(f"Edit the files in it, then: meeting run --spec {shlex.quote(folder)}")
@@ -133,9 +135,20 @@ def _plan(question: tuple[str, ...], flags: dict[str, Any]) -> Plan:
     if len(question) > 1 or (question and "topic" in options):
         example = 'meeting run "Should we move to Postgres?" --agents a,b,c'
         raise UserError(f"Give one question, in quotes, and write lists with commas and no spaces: {example}")
+    if question:
+        _refuse_a_path(question[0])
     if question or "topic" in options:
         options["topic"] = text_or_stdin(question[0] if question else options["topic"])
     return meeting_api.prepare(**options)
+
+
+def _refuse_a_path(question: str) -> None:
+    """The seats would be paid to discuss the file's name."""
+    path, anyway = shlex.quote(question), "If that name is the question, give it with --topic."
+    if question != "-" and os.path.isfile(question):  # noqa: PTH113 (Path raises on a long question)
+        raise UserError(f"{path} is a file. To ask what it says: meeting run - < {path}   {anyway}")
+    if question and os.path.isfile(f"{question}/question.md"):  # noqa: PTH113
+        raise UserError(f"{path} is a spec directory. To hold it: meeting run --spec {path}   {anyway}")
 
 
 def _rehearse(question: tuple[str, ...], flags: dict[str, Any], as_json: bool) -> NoReturn:

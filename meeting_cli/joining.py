@@ -21,9 +21,14 @@ from meeting_cli.common import (
 _TAKES_ANY_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
 
+class Words(click.types.StringParamType):
+    def get_missing_message(self, param: click.Parameter, ctx: click.Context | None) -> str:
+        return 'Name the discussion, then give your words: meeting say NAME "your words"'
+
+
 @click.command(context_settings=_TAKES_ANY_TEXT)
 @discussion_argument
-@click.argument("text")
+@click.argument("text", type=Words())
 @json_option
 def say(discussion: Discussion, text: str, as_json: bool) -> None:
     """Speak to every seat; this reopens a finished discussion.

@@ -73,7 +73,7 @@ def show(discussion: Discussion, message_id: str | None, transcript: bool, as_js
         return show_markdown((discussion.path / "result.md").read_text(encoding="utf-8"))
     verdict = discussion.verdict() if found.state != "not-exists" else None
     if verdict is None:
-        fail(f"There is no result. {next_step(found)}", 1)
+        fail(next_step(found) if found.state == "not-exists" else f"There is no result. {next_step(found)}", 1)
     if not found.result:
         note(f"This is an earlier result, and the discussion has moved on. {next_step(found)}")
     return out_json(verdict) if as_json else show_markdown(verdict.text)

@@ -104,6 +104,7 @@ class Option(NamedTuple):
             return msgspec.convert(_plain(value), self.annotated, strict=False)
         except msgspec.ValidationError:
             fix = f"one of: {', '.join(self.words)}" if self.words else _KINDS.get(self.kind, "text")
+            fix = f"{self.metavar} as {fix}" if self.kind is float else fix
             limit = f", up to {self.most:,.0f}" if self.most else ""
             raise UserError(f"{where}{flag(self.name)} cannot be {str(value)[:80]!r}. Give {fix}{limit}.") from None
 

@@ -91,5 +91,8 @@ def with_models(seats: Sequence[Seat], models: str | Mapping[str, str]) -> tuple
     elif len(items) == len(names):
         chosen = dict(zip(names, items, strict=True))
     else:
-        raise UserError(f"--models lists {len(items)} models for the seats {', '.join(names)}. Give one, or one each.")
+        raise UserError(
+            f"--models lists {len(items)} models for the seats {', '.join(names)}. Give one for all, one for each, "
+            f"or pairs such as {names[0]}={items[0]}."
+        )
     return tuple(with_model(seat, chosen[seat.name], "--models") if seat.name in chosen else seat for seat in seats)

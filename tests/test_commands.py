@@ -160,6 +160,23 @@ def test_the_help_names_every_command_and_a_slip_gets_a_suggestion(user):
     assert user.meeting("--version").stdout.startswith("meeting, version ")
 
 
+def test_a_newcomers_slips_name_their_fix(user):
+    user.hold(max_meeting=1).cleanup()
+    user.write("spec/question.md", "Why?")
+    slips = {
+        "help run": "meeting run --help",
+        "say d We have nobody": "in quotes",
+        "say Hello": 'meeting say NAME "your words"',
+        "run spec/question.md": "meeting run - < spec/question.md",
+        "run spec": "meeting run --spec spec",
+        "run Q --timeout 10m": "MINUTES as a plain number",
+        "run Q --models claude,codex": "pragmatist=claude",
+        "resume d": "cleaned up; what it left is in discussion-d-*.md",
+    }
+    for typed, fix in slips.items():
+        assert fix in user.meeting(*typed.split(), code=2).stderr
+
+
 def test_a_broken_plug_in_is_named(user):
     user.write("site/broken-1.dist-info/METADATA", "Name: broken\nVersion: 1\n")
     user.write("site/broken-1.dist-info/entry_points.txt", "[agents_meeting.formats]\nmine = gone\n")

@@ -223,7 +223,9 @@ def test_what_cannot_be_served_creates_nothing_and_an_export_needs_no_extra_or_s
     assert "pip install '.[web]'" in user.run(sys.executable, "-c", without_extra, *run, code=2).stderr
     assert "There is no discussion" in user.meeting("web", "nowhere", code=2).stderr
     assert not list(user.cwd.iterdir())
-    assert "The page: http://127.0.0.1:" in user.meeting(*run, "--dir", "d").stderr
+    user.write("session.json", '{"topic": {"title": "Why?"}, "agents": [{"id": "a"}, {"id": "b"}]}')
+    served = user.meeting("run", "--session", "session.json", *run[2:], "--port", 0, "--dir", "d")
+    assert "The page: http://127.0.0.1:" in served.stderr
 
     address = (user.cwd / user.run(sys.executable, "-c", without_extra, "export", "d").stdout.strip()).as_uri()
     page.goto(address)
