@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from meeting_cli.common import INTERRUPTED, json_option, note, out, out_json, out_table, spending
+from meeting_cli.common import INTERRUPTED, json_option, note, note_bills, out, out_json, out_table, spending
 from meeting_cli.flags import GroupedCommand, discussion_flags, given
 from meeting_text import one_line, printable, suggest
 
@@ -67,9 +67,7 @@ def _announce(checked: "Batch", file: str) -> None:
 
     jobs, plans = checked.jobs, [job.plan for job in checked.jobs if job.plan]
     note(f"{len(checked.to_do):,} of {len(jobs):,} rows to do: at most {checked.most_turns:,} turns, in {checked.out}")
-    seated = ((seat.served_by, plan.probes[seat.name].billing) for plan in plans for seat in plan.setup.config.seats)
-    for model, billing in list(dict.fromkeys(seated))[:_TROUBLES_SHOWN]:
-        note(f"  {model} bills {billing}")
+    note_bills(plans)
     if any(plan.setup.config.tools == "full" for plan in plans):
         note("With --tools full, seats can read, write and run anything that you can, this file included.")
     columns = dict.fromkeys(name for job in jobs for name in job.row.columns)

@@ -3,14 +3,14 @@
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
 import click
 import msgspec
 from click.shell_completion import CompletionItem
 
-from meeting_api import Discussion, EngineError, Status, Usage, UserError, discussions
+from meeting_api import Discussion, EngineError, Plan, Status, Usage, UserError, discussions
 from meeting_api.launch import own_this_process
 from meeting_text import printable, read_standard_input
 
@@ -78,6 +78,13 @@ def spending(usage: Usage) -> str:
     cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
     cost = usage.dollars or "cost unknown"
     return f"{usage.calls} requests, {usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out, {cost}"
+
+
+def note_bills(plans: Iterable[Plan]) -> None:
+    """Who pays, once for each model."""
+    bills = ((seat.served_by, plan.probes[seat.name].billing) for plan in plans for seat in plan.setup.config.seats)
+    for model, billing in dict.fromkeys(bills):
+        note(f"  {model} bills {billing}")
 
 
 def handle(path: str | os.PathLike[str]) -> str:

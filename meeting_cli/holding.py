@@ -11,7 +11,7 @@ import click
 import meeting_api
 from meeting_api import Discussion, Plan, Status, UserError
 from meeting_api.launch import standby
-from meeting_cli.common import answer, handle, json_option, note, out, out_json, out_table, text_or_stdin
+from meeting_cli.common import answer, handle, json_option, note, note_bills, out, out_json, out_table, text_or_stdin
 from meeting_cli.flags import GroupedCommand, discussion_flags, given
 from meeting_cli.following import finish, follow, require_option
 from meeting_cli.views import show_markdown
@@ -115,8 +115,9 @@ def announce(plan: Plan) -> None:
         probe = plan.probes[seat.name]
         runtime = f"{seat.runtime} (for {seat.stands_in_for})" if seat.stands_in_for else seat.runtime
         model, thinking = seat.model or probe.model or "its default", seat.thinking or probe.thinking or "default"
-        rows.append([f"  {seat.name}", runtime, model, thinking, probe.billing])
-    out_table(["  seat", "runtime", "model", "thinking", "bills"], rows, err=True)
+        rows.append([f"  {seat.name}", runtime, model, thinking])
+    out_table(["  seat", "runtime", "model", "thinking"], rows, err=True)
+    note_bills([plan])
     for line in config.notes:
         note(line)
     if config.tools == "full":
