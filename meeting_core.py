@@ -312,7 +312,7 @@ def one_of(written: str, words: Mapping[str, Sequence[str]], what: str) -> str:
     """The fixed word that is meant, by itself or by one of its other names. `what` says whose value it is."""
     meanings = {name: word for word, others in words.items() for name in (word, *others)}
     shown = one_line(written)[:60]
-    if name := resolve_name(shown, meanings) or resolve_name(re.sub("[- ]", "_", shown), meanings):
+    if name := resolve_name(shown, meanings) or resolve_name(re.sub(r"\b[- ]\b", "_", shown), meanings):
         return meanings[name]
     raise UserError(f"{what} cannot be '{shown}'.{suggest(shown, words)} Use one of: {', '.join(words)}.")
 
