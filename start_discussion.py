@@ -12,6 +12,7 @@ try:
     __import__("meeting_templates")
     import meeting_api
     from meeting_api import Discussion, UserError
+    from meeting_api.preparing import prepare_with_default_seats
     from meeting_cli.common import handle, note, out, run_program
     from meeting_cli.flags import GroupedCommand, discussion_flags, given
     from meeting_cli.following import finish, follow
@@ -20,10 +21,11 @@ except ImportError:
     _HERE = os.path.dirname(os.path.abspath(__file__))  # noqa: PTH100, PTH120
     sys.exit(f"Install agents-meeting first (Python 3.11+): {sys.executable} -m pip install '{_HERE}'")
 
+SEATS = "a,b"
 DEFAULTS = {"max_meeting": 10, "max_rr": 7}
 HELPS = {
     "topic": "The question.",
-    "agents": "Seat or persona names. Default: a,b.",
+    "agents": f"Seat or persona names. Default: {SEATS}.",
     "dir": "./discussion-NAME, or a path if it holds / ~ or a dot.",
     "max_meeting": "Messages a seat in the talk. Default: 10.",
     "max_rr": "Rounds of drafting and voting. Default: 7.",
@@ -52,7 +54,7 @@ def main(
     """Create, start, check, wait for or clean up a discussion. The `meeting` command does all this and more."""
     options = given(flags)
     if spec_gen:
-        return out(meeting_api.write_spec(spec_gen, options.get("agents", "a,b"), options.get("topic", "")))
+        return out(meeting_api.write_spec(spec_gen, options.get("agents", SEATS), options.get("topic", "")))
     if "dir" not in options:
         raise UserError("--dir is needed, as in: --dir mymeet --topic 'Your question' --start")
     discussion = Discussion(options["dir"])
@@ -80,9 +82,7 @@ def main(
 
 
 def _create(options: Any, start: bool) -> Discussion:
-    names_seats = options.keys() & {"agents", "spec", "session", "scenario", "auto_select"}
-    seats = {} if names_seats or options.get("format") in ("workshop", "review") else {"agents": "a,b"}
-    plan = meeting_api.prepare(**{**DEFAULTS, **seats, **options}).seated()
+    plan = prepare_with_default_seats(SEATS, {**DEFAULTS, **options}).seated()
     announce(plan)
     discussion = plan.start() if start else plan.create()
     out(f"[{'start' if start else 'setup'}] {discussion.path}")

@@ -1,7 +1,7 @@
 """From options, the saved defaults and this machine's runtimes to a Plan."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -25,6 +25,14 @@ def prepare(topic: str | None = None, /, **options: Unpack[Options]) -> Plan:
     from meeting_setup.build import build
 
     return plan_of(build({**options} if topic is None else {**options, "topic": topic}, saved_defaults()))
+
+
+def prepare_with_default_seats(agents: str, options: Mapping[str, Any]) -> Plan:
+    """As `prepare`, with these seats unless the options name others or the format brings its own."""
+    from meeting_setup.build import SEAT_SOURCES, build
+
+    saved = {name: value for name, value in saved_defaults().items() if name not in SEAT_SOURCES}
+    return plan_of(build(options, {**saved, "agents": agents}))
 
 
 def saved_defaults() -> dict[str, Any]:

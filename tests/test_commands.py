@@ -130,6 +130,13 @@ def test_the_script_creates_now_and_starts_later(user):
     assert user.script("--dir", "d", "--skip-setup", "--start", "--wait").stdout.endswith("result.md\n")
 
 
+@pytest.mark.parametrize(("saved", "seats"), [('agents = "x,y,z"', ["a", "b"]), ('format = "workshop"', ["director"])])
+def test_the_scripts_default_seats_yield_only_to_a_format_that_seats_itself(user, saved, seats):
+    user.write(user.home / ".config/agents-meeting/config.toml", f"[defaults]\n{saved}\n")
+    user.script("--topic", "Q?", *FAKE)
+    assert [seat.name for seat in user.open().status().agents] == seats
+
+
 def test_the_script_says_how_to_install_the_package(user):
     said = user.run(sys.executable, "-S", ROOT / "start_discussion.py", "--help", code=1).stderr
     assert said.count("\n") == 1
