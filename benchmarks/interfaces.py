@@ -9,7 +9,7 @@ from statistics import median
 from unittest import mock
 
 import mcp
-from bench import chromium, mock_server, scratch_user, timed
+from bench import chromium, mock_server, scratch_user, seats, timed
 from playwright.sync_api import sync_playwright
 from scale import command_ms, hold
 
@@ -67,8 +67,8 @@ def formats(repeats):
     print("\nA whole run on scripted seats: seconds (messages), with the usual limits and with ten times those")
     larger = {
         "meeting": ("--max-meeting", 40),
-        "chaired": ("--agents", ",".join(f"s{number}" for number in range(30))),
-        "brainstorm": ("--max-meeting", 40),
+        "chaired": ("--agents", seats(30)),
+        "brainstorm": ("--agents", seats(30)),
         "workshop": ("--max-meeting", 40),
         "review": ("--mode", "peer", "--codebase", "large"),
     }
