@@ -21,7 +21,7 @@ from meeting_types import UserError
 def fork(
     parent: Directory, target: Directory, at: str | None, say: str | None, models: str | Mapping[str, str] | None
 ) -> None:
-    launch.refuse_inside_a_seat()
+    """Make `target`, and start nothing."""
     source = Minutes(parent)
     point = source.state.tip if at is None else 0 if at == "setup" else find_message(source.state, at).index
     shared = source.state.messages[:point]
@@ -38,8 +38,6 @@ def fork(
             copy.append(copy.from_person("message", body=body))
         if parent.codebase.is_dir():
             shutil.copytree(parent.codebase, staging.codebase, symlinks=True)
-    with launch.starting(target):
-        launch.launch(target)
 
 
 def cleanup(directory: Directory, *, force: bool, with_bundle: bool) -> list[Path]:

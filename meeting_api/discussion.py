@@ -200,7 +200,10 @@ class Discussion:
 
         name = f"{self.path.name.removeprefix('discussion-')}-fork"
         target = unused_directory(name.replace(".", "-")) if dir is None else Directory.named(dir)
-        fork(self.directory, target, at, say, models)
+        with launch.standby() as begin:
+            fork(self.directory, target, at, say, models)
+            with launch.starting(target):
+                begin(target)
         return Discussion(target.path)
 
     def cleanup(self, *, force: bool = False, bundle: bool = False) -> list[Path]:

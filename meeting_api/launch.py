@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from subprocess import PIPE, STDOUT
 
 from msgspec.structs import replace
@@ -72,7 +72,13 @@ def standby() -> Iterator[Standby]:
         yield begin
 
 
-def launch(directory: Directory) -> None:
+def standby_for(directory: Directory) -> AbstractContextManager[Standby]:
+    """A standby only where one is likely to be needed. An engine that leaves meanwhile is replaced from cold."""
+    refuse_inside_a_seat()
+    return standby() if directory.exists() and not directory.has_engine() else nullcontext(_launch)
+
+
+def _launch(directory: Directory) -> None:
     with standby() as begin:
         begin(directory)
 

@@ -8,20 +8,19 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from meeting_api.launch import STOP_SECONDS, EngineError, launch, refuse_inside_a_seat, starting, wait_until
+from meeting_api.launch import STOP_SECONDS, EngineError, standby_for, starting, wait_until
 from meeting_core import State
 from meeting_fs import Directory
 from meeting_host.minutes import Minutes
 from meeting_host.status import in_progress
-from meeting_runtimes import assign, external
+from meeting_runtimes import assign
 from meeting_setup.typed import split_list, with_models
 from meeting_text import MAX_INPUT_BYTES, storable
 from meeting_types import Message, Post, UserError
 
 
 def commit(directory: Directory, write: Callable[[Minutes], Post]) -> Message:
-    refuse_inside_a_seat()
-    with starting(directory):
+    with standby_for(directory) as launch, starting(directory):
         minutes = Minutes(directory)
         # An engine gives up its lock only under the write lock, so it cannot leave without seeing this message.
         with minutes.log.lock:
@@ -70,8 +69,7 @@ def correct(directory: Directory, field: str, value: str) -> Message:
 
 
 def resume(directory: Directory, models: str | Mapping[str, str] | None) -> bool:
-    refuse_inside_a_seat()
-    with starting(directory):
+    with standby_for(directory) as launch, starting(directory):
         minutes = Minutes(directory)
         if at_work(directory, minutes):
             if models:
@@ -106,6 +104,8 @@ def reseated(state: State, models: str | Mapping[str, str] | None) -> dict[str, 
 
 
 def post(directory: Directory, sessions: Path, text: str) -> Message:
+    from meeting_runtimes import external
+
     minutes = Minutes(directory)
     state, seat = minutes.state, sessions.name
     if not in_progress(directory):
