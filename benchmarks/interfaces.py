@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import time
+from functools import partial
 from statistics import median
 from unittest import mock
 
@@ -12,8 +13,14 @@ import mcp
 from bench import chromium, mock_server, scratch_user, seats, timed
 from playwright.sync_api import sync_playwright
 from scale import command_ms, hold
+from user import until
 
 SIZES = {"usual": 21, "tenfold": 210}
+# Each changes the discussion, so it is timed once, in this order.
+CHANGING = (
+    *("fork {0} --dir {0}-fork", "say {} Hello", "resume {}", "stop {}", "cleanup {}"),
+    *("approve {}-gate", "set {}-gate non_goals None"),
+)
 
 
 def row(label, measure):
@@ -37,30 +44,53 @@ def interfaces(repeats):
         with mock.patch.dict(os.environ, user.env, clear=True):
             for method in ("status", "messages", "verdict", "transcript"):
                 row(f"API {method}()", lambda name, m=method: median(ms(getattr(user.open(name), m)) for _ in range(5)))
+        for name, messages in SIZES.items():
+            workshop = ("--format", "workshop", "--models", "fake:tireless", "--max-meeting", messages // 3 - 3)
+            user.meeting("run", "Q?", "--dir", f"{name}-gate", *workshop, code=3)
+            for copy in (name, f"{name}-gate"):
+                user.meeting("fork", copy, "--dir", f"mcp-{copy}")
+        user.settle()
         asyncio.run(mcp_tools(user))
-        for command in ("fork --dir {}-fork", "say Hello", "resume", "stop", "cleanup"):
-
-            def once(name, command=command):
-                verb, *rest = command.format(name).split()
-                user.settle()
-                return 1000 * timed(user, "meeting", verb, name, *rest)[0]
-
-            row(command.split()[0], once)
+        for command in CHANGING:
+            row(command.split()[0], partial(once, user, command))
+        for name in SIZES:
+            user.meeting("fork", f"{name}-fork", "--dir", name, "--models", "s0=external", "--say", "Hello")
+            user.meeting("inbox", name, "s0", "--wait")
+        for command in ("inbox {} s0", "post {} s0 Hello", "wrap-up {}", "stop {}"):
+            row(f"{command.split()[0]}, running", partial(once, user, command, settled=False))
         for command in ("--help", "list", "doctor", "personas list", "scenarios", "run Q --dry-run --runtime fake"):
             print(f"  {command:32} {command_ms(user, repeats, *command.split()):.0f}")
+        for command in ("spec my-spec", "skill install", "start Q --runtime fake"):
+            print(f"  {command:32} {once(user, command):.0f}")
+
+
+def once(user, command, name="", settled=True):
+    if settled:
+        user.settle()
+    return 1000 * timed(user, "meeting", *command.format(name).split())[0]
 
 
 async def mcp_tools(user):
     program = shutil.which("meeting", path=user.env["PATH"])
     server = mcp.StdioServerParameters(command=program, args=["mcp", "--cwd", str(user.cwd)], env=user.env)
     async with mcp.Client(server) as client:
+
+        async def call(tool, **arguments):
+            began = time.perf_counter()
+            assert not (await client.call_tool(tool, arguments)).is_error
+            return 1000 * (time.perf_counter() - began)
+
         for tool, arguments in {"check": {}, "wait": {}, "read": {"what": "transcript"}}.items():
-            took = {}
-            for name in [*SIZES, *SIZES]:
-                began = time.perf_counter()
-                assert not (await client.call_tool(tool, {"discussion": name, **arguments})).is_error
-                took[name] = 1000 * (time.perf_counter() - began)
+            took = {name: await call(tool, discussion=name, **arguments) for name in [*SIZES, *SIZES]}
             row(f"MCP {tool}", took.get)
+        for tool, arguments in {"say": {"text": "Hello"}, "resume": {}, "stop": {}, "approve": {}}.items():
+            took = {}
+            for name in SIZES:
+                where = f"mcp-{name}-gate" if tool == "approve" else f"mcp-{name}"
+                took[name] = await call(tool, discussion=where, **arguments)
+                until(lambda where=where: not user.open(where).directory.running())
+            row(f"MCP {tool}", took.get)
+        print(f"  {'MCP start':24}{await call('start', topic='Q?', runtime='fake'):9.0f}")
 
 
 def formats(repeats):
