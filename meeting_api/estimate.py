@@ -7,6 +7,7 @@ meeting of three seats, with 22 turns.
 
 import os
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import cycle, islice
 
 from msgspec import Struct
@@ -15,7 +16,7 @@ from msgspec.structs import replace
 from meeting_seats.runtimes import facts_of
 from meeting_seats.runtimes.prices import PriceList
 from meeting_seats.window import BYTES_A_TOKEN
-from meeting_types import Config, Seat, Usage
+from meeting_types import Config, Price, Probe, Seat, Usage
 
 _LIKELY_BYTES_A_TOKEN = 4
 # In tokens.
@@ -38,7 +39,12 @@ class Estimate(Struct, frozen=True):
 
 
 def estimate(
-    config: Config, most_turns: int, prompts: Mapping[str, int], rooms: Mapping[str, int], looks_up: bool
+    config: Config,
+    probes: Mapping[str, Probe],
+    most_turns: int,
+    prompts: Mapping[str, int],
+    rooms: Mapping[str, int],
+    looks_up: bool,
 ) -> Estimate:
     """`prompts` and `rooms` give, by seat, the bytes of the first prompt and of all that the model can read."""
     seats = config.seats if config.seats[1:] else config.seats * _GROWN_TABLE
@@ -54,8 +60,8 @@ def estimate(
         size, room = prompts.get(seat.name) or max(prompts.values(), default=0), rooms[seat.name]
         usual = _requests(likely, place, count, size // _LIKELY_BYTES_A_TOKEN, int(looks_up))
         most = _requests(highest, place, count, int(size / BYTES_A_TOKEN), most_turns * looks_up)
-        window = int(room / BYTES_A_TOKEN)
-        total += Estimate(_priced(seat, usual, window, cached=True), _priced(seat, most, window, cached=False))
+        priced = partial(_priced, seat, probes[seat.name].price, int(room / BYTES_A_TOKEN))
+        total += Estimate(priced(usual, cached=True), priced(most, cached=False))
     return total
 
 
@@ -71,7 +77,7 @@ def _requests(replies: list[int], place: int, seats: int, read: int, look_ups: i
         read += length
 
 
-def _priced(seat: Seat, requests: Iterator[tuple[int, int]], window: int, *, cached: bool) -> Usage:
+def _priced(seat: Seat, own_price: Price | None, window: int, requests: Iterator[tuple[int, int]], *, cached: bool) -> Usage:
     sizes = [(min(read, window), written) for read, written in requests]
     if not (calls := len(sizes)):
         return Usage()
@@ -82,6 +88,8 @@ def _priced(seat: Seat, requests: Iterator[tuple[int, int]], window: int, *, cac
     )
     if not facts_of(seat.runtime).has_model:
         return replace(used, cost_usd=0.0)
+    if own_price:
+        return replace(used, cost_usd=own_price.of(used))
     # Some prices rise with a request's size, so one of the mean size is priced and not the sum.
     mean = Usage(**{name: getattr(used, name) // calls for name in ("input_tokens", "cached_tokens", "output_tokens")})
     price = PriceList(seat.runtime, os.environ).cost(seat.model, mean) if seat.model else None

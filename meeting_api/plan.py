@@ -63,7 +63,7 @@ class Plan:
         """The likely and the highest use. Budgets are not counted in. It may load the slow price library."""
         sizes = {seat: size(prompt) for seat, prompt in self.first_prompts().items()}
         looks_up = not all(reading.whole for reading in self.readings.values())
-        return estimate(self.setup.config, self.most_turns, sizes, self._rooms, looks_up)
+        return estimate(self.setup.config, self.probes, self.most_turns, sizes, self._rooms, looks_up)
 
     def mixed_models(self) -> str | None:
         """If all seats share one model and several runtimes are usable, a `--models` that mixes them."""

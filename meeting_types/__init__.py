@@ -4,7 +4,7 @@ from meeting_types.actions import Action, Check, Gate, Marker, Stop, Text, Wait,
 from meeting_types.failure import CAUSES, Failure, Unreadable, UserError
 from meeting_types.log import ENGINE, HUMAN, Citation, Message, Post, Reading, Usage
 from meeting_types.protocols import Clock, Format, Log, Runtime, RuntimeKind
-from meeting_types.runtime import Desk, Probe, Prompt, Reply, RuntimeFacts
+from meeting_types.runtime import Desk, Price, Probe, Prompt, Reply, RuntimeFacts
 from meeting_types.setup import FORMAT_VERSION, Codebase, Config, Diff, Excerpt, Seat, Setup
 from meeting_types.snapshot import Snapshot
 from meeting_types.status import Event, Partial, SeatStatus, Status
@@ -35,6 +35,7 @@ __all__ = [
     "Message",
     "Partial",
     "Post",
+    "Price",
     "Probe",
     "Prompt",
     "Reading",

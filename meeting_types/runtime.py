@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from meeting_types.actions import Wake
 from meeting_types.log import Usage
 from meeting_types.setup import Seat
+
+Dollars = Annotated[float, Meta(ge=0, le=1e6)]
 
 
 class Desk(Struct, frozen=True, kw_only=True):
@@ -59,6 +61,19 @@ class Reply(Struct, frozen=True, kw_only=True):
     looked_up: tuple[str, ...] = ()
 
 
+class Price(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """US dollars per million tokens. Cached input costs the same as other input unless `cached` is given."""
+
+    input: Dollars
+    output: Dollars
+    cached: Dollars | None = None
+
+    def of(self, usage: Usage) -> float:
+        uncached = (usage.input_tokens - usage.cached_tokens) * self.input
+        cached = usage.cached_tokens * (self.input if self.cached is None else self.cached)
+        return (uncached + cached + usage.output_tokens * self.output) / 1e6
+
+
 class Probe(Struct, frozen=True, kw_only=True):
     """What can be told about a runtime without a paid request. It is usable if there is no `problem`."""
 
@@ -69,6 +84,8 @@ class Probe(Struct, frozen=True, kw_only=True):
     billing: str = ""
     reads_files: bool = False
     priced: bool = False
+    #: What the tool's own settings say that the model costs.
+    price: Price | None = None
     #: The model's context window, in tokens.
     window: int | None = None
 

@@ -30,11 +30,11 @@ def assign(config: Config, environment: Mapping[str, str], fallback: bool) -> tu
         seat = _choose(asked, probe, environment, stand_ins)
         found = probe(seat.runtime, seat.model)
         seat = replace(seat, model=found.model or seat.model, reads_files=found.reads_files)
-        if config.budget_usd is not None and not found.priced:
+        if config.budget_usd is not None and not (found.priced or found.price):
             _require_price(seat, environment)
-            found = replace(found, priced=True)
         seats.append(seat)
-        probes[seat.name] = replace(found, model=seat.model, thinking=seat.thinking or found.thinking)
+        priced = found.priced or bool(found.price) or config.budget_usd is not None
+        probes[seat.name] = replace(found, model=seat.model, thinking=seat.thinking or found.thinking, priced=priced)
     return replace(config, seats=tuple(seats)), probes
 
 

@@ -7,7 +7,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from meeting_types import Desk
+import msgspec
+
+from meeting_types import Desk, Price
 
 # What ties a process to the agent session or the repository that we were started from. Logins and settings stay.
 _INHERITED = re.compile(
@@ -39,6 +41,16 @@ def recorded_model(session: str | None, folder: Path, pattern: str, mark: bytes)
     lines = (line for file in files for line in file.read_bytes().split(b"\n") if mark in line)
     models = [found[1].decode() for line in lines if (found := re.search(rb'"model":"([^"<]+)"', line))]
     return models[-1] if models else "", None
+
+
+def price_in(model: Mapping[str, Any], cached: str) -> Price | None:
+    """The price in a model's entry in a tool's settings. Tools write zeros where none is known."""
+    cost = model.get("cost", {})
+    rates = {"input": cost.get("input", 0), "output": cost.get("output", 0), "cached": cost.get(cached)}
+    try:
+        return msgspec.convert(rates, Price) if any(rates.values()) else None
+    except msgspec.ValidationError:
+        return None
 
 
 def read_tool_file(path: Path, parse: Callable[[str], Any] = json.loads) -> dict[str, Any]:

@@ -43,9 +43,7 @@ class PriceList:
     def cost(self, model: str, usage: Usage) -> float | None:
         provider, name = _provider_and_name(self._runtime, model)
         if price := self._configured.get(model) or self._configured.get(name):
-            uncached = (usage.input_tokens - usage.cached_tokens) * price.input
-            cached = usage.cached_tokens * (price.input if price.cached is None else price.cached)
-            return (uncached + cached + usage.output_tokens * price.output) / 1e6
+            return price.of(usage)
         listed = _listed_model(provider, name) and _look_up(provider, name, usage)
         return float(listed.total_price) if listed else None
 

@@ -8,9 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from meeting_text import read_text
-from meeting_types import UserError
-
-Dollars = Annotated[float, Meta(ge=0, le=1e6)]
+from meeting_types import Price, UserError
 
 
 class Provider(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -24,14 +22,6 @@ class Provider(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     window: Annotated[int, Meta(ge=2048)] | None = None
     #: False for a server that refuses that field.
     stream_options: bool = True
-
-
-class Price(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """US dollars per million tokens. Cached input costs the same as other input unless `cached` is given."""
-
-    input: Dollars
-    output: Dollars
-    cached: Dollars | None = None
 
 
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

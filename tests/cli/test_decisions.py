@@ -153,6 +153,15 @@ def test_the_list_keeps_and_finds_decisions(blocking):
     assert not re.search("jinja2|meeting_formats", blocking.run(*command).stderr)
 
 
+@pytest.mark.parametrize("tool", ["pi", "opencode"])
+def test_the_estimate_takes_a_tools_own_price(user, server, tool):
+    user.install(server, tool)
+    likely = user.json("run", "Q?", "--models", f"{tool}:mock/m1", "--budget-usd", 5, "--dry-run")["cost"]["likely"]
+    fresh = likely["input_tokens"] - likely["cached_tokens"]
+    dollars = (3 * fresh + 0.3 * likely["cached_tokens"] + 15 * likely["output_tokens"]) / 1e6
+    assert likely["cost_usd"] == pytest.approx(dollars, rel=0.01)
+
+
 def test_a_dry_run_is_a_page_with_the_cost(user, server):
     user.install(server, "openai", "claude")
     user.write(user.home / CONFIG, '[prices."openai/m1"]\ninput = 2\noutput = 10\ncached = 0.2\n')

@@ -13,7 +13,7 @@ from meeting_seats.runtimes.agents.acp import AcpRuntime, call, link_login
 from meeting_seats.runtimes.agents.process import Child, Event
 from meeting_seats.runtimes.agents.tool import odd_stop
 from meeting_seats.runtimes.errors import classify
-from meeting_seats.runtimes.machine import read_tool_file
+from meeting_seats.runtimes.machine import price_in, read_tool_file
 from meeting_seats.runtimes.prices import CacheWritingUsage
 from meeting_seats.runtimes.settings import home
 from meeting_types import Config, Failure, Probe, Reply, RuntimeFacts, Seat, Usage
@@ -81,7 +81,7 @@ def probe(seat: Seat, config: Config, environment: Mapping[str, str], /) -> Prob
     return Probe(
         model=model,
         billing=billing,
-        priced=any(entry.get("cost", {}).values()),
+        price=price_in(entry, "cache_read"),
         window=entry.get("limit", {}).get("context") or None,
     )
 

@@ -9,7 +9,7 @@ from meeting_seats.runtimes.agents.process import Child, Event
 from meeting_seats.runtimes.agents.tool import ToolRuntime, as_lookup, odd_stop
 from meeting_seats.runtimes.errors import classify
 from meeting_seats.runtimes.history import History
-from meeting_seats.runtimes.machine import read_tool_file
+from meeting_seats.runtimes.machine import price_in, read_tool_file
 from meeting_seats.runtimes.settings import home
 from meeting_types import Config, Desk, Failure, Probe, Reply, RuntimeFacts, Seat, Usage
 from meeting_types.phrase import Phrase, series
@@ -86,7 +86,7 @@ def probe(seat: Seat, config: Config, environment: Mapping[str, str], /) -> Prob
         thinking=thinking or account.settings.get("defaultThinkingLevel", "medium"),
         billing=series(payers, Phrase(" or ")) or Phrase("a provider that pi has configured"),
         reads_files=config.tools != "none",
-        priced=any(entry.get("cost", {}).values()),
+        price=price_in(entry, "cacheRead"),
         window=entry.get("contextWindow"),
     )
 
