@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
+from meeting_evidence.kinds import CODE, words
 from meeting_evidence.outline import lines_of, shortened
 from meeting_evidence.paths import PathIndex
 from meeting_types import Citation, Snapshot
@@ -24,11 +25,8 @@ _LINES = re.compile(rf"(?<=[^\s:])(?:[:：]|#(?=L))(?P<spans>{_SPAN}(?:,{_SPAN})
 _PATH_START = re.compile(r"(?<![A-Za-z0-9_./\\@$+~-])[^\s]")
 _PLAIN_PATH = re.compile(r"(?<![A-Za-z0-9_./\\@$+~-])[A-Za-z0-9_./\\~][\w./\\@$+~-]*\Z|(?<![\w./])[\w./-]+\Z")
 _ADDRESS = re.compile(r"://\S*\Z")
-# A name that the snapshot does not hold is a file's only if it ends like one. `db.example.com:5432` does not.
-_CODE_EXTENSIONS = re.compile(
-    r"pyi?|[cm]?[jt]sx?|go|rs|java|kts?|scala|rb|php|[ch](pp|xx)?|cc|cs|swift|m|sh|sql|ya?ml|toml|json|xml|ini|cfg|md"
-    r"|rst|txt|html|s?css|vue|svelte|lua|dart|exs?|tf|proto"
-)
+# A name that the snapshot does not hold is a file's only if it ends like one. `db.example.pl:5432` does not.
+_FILE_EXTENSIONS = (CODE - {"pl"}) | words("sh yaml yml toml json xml ini cfg md rst txt")
 _DOMAINS = frozenset(
     {"com", "org", "net", "io", "dev", "app", "cn", "ai", "co", "local", "internal", "test", "example"}
 )
@@ -81,7 +79,7 @@ class Checker:
                 return path, meant
         plain = _PLAIN_PATH.search(text)
         stem, _, extension = plain[0].lower().rpartition(".") if plain else ("", "", "")
-        is_a_file = _CODE_EXTENSIONS.fullmatch(extension) or extension in self._index.extensions - _DOMAINS
+        is_a_file = extension in _FILE_EXTENSIONS or extension in self._index.extensions - _DOMAINS
         return plain[0] if plain and stem and is_a_file else "", []
 
     def _judge(self, written: str, meant: Sequence[str], span: str, quotation: str = "") -> Citation:

@@ -10,6 +10,7 @@ from typing import Any
 
 import re2
 
+from meeting_evidence.kinds import Kind, among_records, kind_of
 from meeting_evidence.outline import lines_of, shortened
 from meeting_evidence.paths import PathIndex, normalised
 from meeting_evidence.requests import IN_VAIN
@@ -138,7 +139,7 @@ def _matches(expression: Any, text: str) -> Iterator[str]:
 def _report(found: dict[str, list[str]], room: int) -> list[str]:
     each = max(MATCHES_A_FILE, MOST_MATCHES // max(len(found), 1))
     # The source comes before its tests, examples and translations.
-    paths = sorted(found, key=lambda path: bool(re.search(r"(?i)\b(tests?|specs?|docs?|examples?|locale)\b", path)))
+    paths = sorted(found, key=lambda path: kind_of(path) is not Kind.SOURCE or among_records(path))
     lines = ((path, f"{path}:{match}") for path in paths for match in found[path][:each])
     wanted = list(islice(lines, MOST_MATCHES))
     shown = _within((line for _, line in wanted), room * 3 // 4)

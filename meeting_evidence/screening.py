@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from meeting_evidence.kinds import holds_code
 from meeting_evidence.masking import mask
 from meeting_text.documents import convert, kind_of_document
 from meeting_text.incoming import decode_any
@@ -37,10 +38,6 @@ _CREDENTIAL_NAME = re.compile(
 )
 _CREDENTIAL_FOLDER = re.compile(r"/\.(?:ssh|aws|kube|gnupg|azure|secrets|envs?)/|/\.config/gcloud/")
 _KEY_FILE = re.compile(rb"\s*(?:-{4,5} ?BEGIN |Bag Attributes|PuTTY-User-Key-File|# created: )")
-_SOURCE = re.compile(
-    r"\.(?:py[iw]?|[cm]?[jt]sx?|go|rs|java|kts?|scala|c|cc|cpp|h|hpp|cs|swift|mm?|rb|php|pl|lua|dart|exs?|erl|hs|clj|r"
-    r"|jl|zig|vue|svelte|html?|s?css|sql|proto|graphql|tf|po|ipynb)$"
-)
 # A file that holds all the marks of one row is credentials, unless it is source code or a manual.
 _CREDENTIAL_MARKS = (
     (b'"private_key"', b'"service_account"', b"PRIVATE KEY"),
@@ -76,7 +73,7 @@ class Screened(NamedTuple):
 def names_credentials(path: str) -> bool:
     path = f"/{path.lower()}"
     # Nearly every name is cleared by its ending, which is quicker than the search.
-    is_code = _SOURCE.search(path[-8:]) and "/.env" not in path
+    is_code = holds_code(path) and "/.env" not in path
     return bool(_CREDENTIAL_FOLDER.search(path) or (not is_code and _CREDENTIAL_NAME.search(path)))
 
 
@@ -92,7 +89,7 @@ def screen(path: str, data: bytes, *, wanted: bool = False) -> Screened:
     content = (_cells(text) if path.endswith(".ipynb") else text).encode(errors="replace")
     if len(content) > MAX_TEXT_BYTES or b"\0" in content:
         return Screened()
-    is_source = bool(_SOURCE.search(path[-8:].lower()))
+    is_source = holds_code(path)
     if not wanted and _OUR_OUTPUT.match(content[:4000]):
         return Screened(left_out=OUR_OUTPUT)
     if not wanted and not is_source and _holds_credentials(path, content):
@@ -116,7 +113,7 @@ def mask_part(text: str, paths: Sequence[str], *, scan: bool) -> str:
     if any(map(names_credentials, paths)):
         head, mark, hunks = text.partition("\n@@")
         text = head + mark + re.sub(r"(\n[ +-](?:[A-Z_]+=(?!=*$))?).+", r"\1[masked]", hunks)
-    is_source = any(_SOURCE.search(path.lower()) for path in paths)
+    is_source = any(map(holds_code, paths))
     return mask(text.encode(), settings=not is_source, scan=scan).decode(errors="replace")
 
 

@@ -146,6 +146,7 @@ class Speaker:
                 if failure.code != "overflow":
                     raise
                 if failure.crowded:
+                    tally.refits += 1
                     continue  # The provider now gets one request at a time.
                 self.window.refused(sent, failure.detail)
             else:
