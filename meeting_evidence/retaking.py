@@ -12,7 +12,7 @@ from meeting_evidence.comparing import compare, is_text, listed
 from meeting_evidence.evidence import Evidence, retakes, setup_at
 from meeting_evidence.snapshot import Files
 from meeting_evidence.source import Source, load_source, save_source
-from meeting_evidence.taking import Survey
+from meeting_evidence.taking import Survey, loading_the_scanner
 from meeting_evidence.versions import Version, store
 from meeting_fs import Directory
 from meeting_store.own_files import SNAPSHOT_RECORD, OwnFiles, id_of
@@ -28,29 +28,37 @@ def look_again(directory: Directory, state: State) -> tuple[FollowUp, dict[str, 
     if not source or any(os.path.realpath(root) != str(root) for root in source.selection.roots):
         return FollowUp("gone"), {}
     diff = setup.config.codebase.diff if setup.config.codebase else None
+    before = Version(directory, state, state.tip)
     try:
         survey = Survey(source.selection, diff.base if diff else "")
         if (survey.stamp, count) == (source.stamp, source.retakes):
             return FollowUp("unchanged"), {}
-        files = survey.read()
+        with loading_the_scanner():
+            old = _ids_taken(directory, before)
+            same = _untouched(survey, set(source.marks if count == source.retakes else ()), before, old)
+        files = survey.read(same)
     except UserError:
         return FollowUp("gone"), {}
-    before = Version(directory, state, state.tip)
-    changed = _changed(directory, before, files)
+    new = {path: old[path] if path in same else id_of(content) for path, content in files.contents.items()}
+    changed = sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path))
     is_new = bool(changed) or bool(files.codebase and files.codebase.diff != diff)
     found = _retake(directory, setup, before, files, changed) if is_new else (FollowUp("unchanged"), {})
     # If the message is never committed, the count stays too high, and the stamp is not believed.
-    save_source(directory.path, Source(source.selection, survey.stamp, count + is_new))
+    save_source(directory.path, Source(source.selection, survey.stamp, count + is_new, files.marks))
     return found
 
 
-def _changed(directory: Directory, before: Version, files: Files) -> list[str]:
-    """Against what was taken, not what lies in `codebase/`: a person's edit there is no change of the source."""
+def _ids_taken(directory: Directory, before: Version) -> dict[str, str | None]:
+    """What was taken, not what lies in `codebase/`: a person's edit there is no change of the source."""
     recorded = OwnFiles(directory.path, SNAPSHOT_RECORD).recorded
     taken = {name.removeprefix("codebase/"): ids[-1] for name, ids in recorded.items()}
-    old = {**(taken or dict.fromkeys(before.paths(), "unknown")), **before.ids}
-    new = {path: id_of(content) for path, content in files.contents.items()}
-    return sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path))
+    return {**(taken or dict.fromkeys(before.paths(), "unknown")), **before.ids}
+
+
+def _untouched(survey: Survey, marks: set[str], before: Version, ids: Mapping[str, str | None]) -> dict[str, bytes]:
+    """The files that nobody has changed since they were taken, in the source or in `codebase/`."""
+    stored = {path: before.content(path) for path, mark in survey.marks.items() if mark in marks}
+    return {path: kept for path, kept in stored.items() if kept is not None and id_of(kept) == ids.get(path)}
 
 
 def _retake(

@@ -27,6 +27,7 @@ class Files:
     #: Where it came from, and the state of that source when it was read.
     selection: Selection | None = None
     stamp: str = ""
+    marks: tuple[str, ...] = ()
 
     @property
     def withheld(self) -> list[str]:
@@ -58,7 +59,7 @@ class Files:
         with ThreadPoolExecutor(2) as threads:
             list(threads.map(write, (paths[: len(paths) // 2], paths[len(paths) // 2 :])))
         if self.selection:
-            save_source(folder.parent, Source(self.selection, self.stamp))
+            save_source(folder.parent, Source(self.selection, self.stamp, marks=self.marks))
 
 
 class StoredSnapshot:

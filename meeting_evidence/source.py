@@ -34,11 +34,15 @@ class Selection(NamedTuple):
 
 
 class Source(NamedTuple):
-    """`stamp` is the source's state when the snapshot was last found current, which was after this many `retakes`."""
+    """`stamp` is the source's state when the snapshot was last found current, which was after this many `retakes`.
+
+    `marks` stand for the state of each file that needed no masking then, so that it need not be screened again.
+    """
 
     selection: Selection
     stamp: str
     retakes: int = 0
+    marks: tuple[str, ...] = ()
 
 
 def save_source(folder: Path, source: Source) -> None:

@@ -4,6 +4,8 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from types import MappingProxyType
 
 from meeting_evidence.brief import printable
 from meeting_evidence.choosing import Found, drop_saved_with_transcripts, find, storable_path, take
@@ -15,7 +17,7 @@ from meeting_evidence.repository import Blob, Repository, open_repository
 from meeting_evidence.screening import CREDENTIALS, largest
 from meeting_evidence.snapshot import Files
 from meeting_evidence.source import Selection
-from meeting_types import Codebase, Diff, UserError
+from meeting_types import VERSION, Codebase, Diff, UserError
 
 MAX_CODEBASE_BYTES = 500_000_000
 MAX_DIFF_BYTES = 20_000_000
@@ -23,10 +25,16 @@ _MOST_COMMITS, _LONGEST_MESSAGE = 200, 4000
 _MISSING, _LINK, _SUBMODULE = "000000", "120000", "160000"
 
 
-def take_snapshot(selection: Selection) -> Files:
+@contextmanager
+def loading_the_scanner() -> Iterator[None]:
+    """Its rules load on another core meanwhile."""
     with ThreadPoolExecutor(1) as thread:
-        # The rules load on another core while git lists.
         thread.submit(scanner)
+        yield
+
+
+def take_snapshot(selection: Selection) -> Files:
+    with loading_the_scanner():
         survey = Survey(selection)
     files = survey.read()
     if files.codebase and (diff := files.codebase.diff) and not diff.files:
@@ -52,11 +60,14 @@ class Survey:
         for root, name in self._names.items():
             self._found |= find(root, name, selection, self._files, tree if self._in_repository(root) else None)
         commits = (repository.base, repository.head) if repository else ()
-        self.stamp = hashlib.sha256(ascii((sorted(self._found.items()), commits)).encode()).hexdigest()
+        # Another release may screen a file differently.
+        self.marks = {path: _digest((VERSION, path, found)) for path, found in self._found.items()}
+        self.stamp = _digest((sorted(self.marks.values()), commits))
 
-    def read(self) -> Files:
+    def read(self, screened: Mapping[str, bytes] = MappingProxyType({})) -> Files:
+        """`screened` has files that are known to be as they were."""
         files, repository = self._files, self._repository
-        self._read(self._found, files)
+        self._read(self._found, files, screened)
         if not files.contents:
             reasons = ", ".join(dict.fromkeys(files.left_out.values())) or "ignored by git, excluded, or links"
             raise UserError(
@@ -68,32 +79,35 @@ class Survey:
                 files.left_out.setdefault(name, "nothing to show: ignored by git, excluded or empty")
         tracked, untracked = repository.uncommitted if repository else ([], [])
         added = list(self._as_shown(untracked))
-        files.stamp, files.codebase = (
-            self.stamp,
-            Codebase(
-                names=files.names,
-                files=len(files.contents),
-                withheld=len(files.withheld),
-                masked=len(files.masked),
-                commit=repository.head if repository else None,
-                branch=repository.branch or None if repository else None,
-                dirty=any(map(self._named, tracked)) or any(path in files.contents for path in added),
-                diff=self._diff(repository, added) if repository and repository.base else None,
-            ),
+        masked = set(files.masked)
+        files.stamp, files.marks = self.stamp, tuple(self.marks[path] for path in files.contents if path not in masked)
+        files.codebase = Codebase(
+            names=files.names,
+            files=len(files.contents),
+            withheld=len(files.withheld),
+            masked=len(files.masked),
+            commit=repository.head if repository else None,
+            branch=repository.branch or None if repository else None,
+            dirty=any(map(self._named, tracked)) or any(path in files.contents for path in added),
+            diff=self._diff(repository, added) if repository and repository.base else None,
         )
         return files
 
     def _in_repository(self, root: os.PathLike[str]) -> bool:
         return self._repository is not None and root in self._repository.roots
 
-    def _read(self, found: Mapping[str, Found], files: Files) -> None:
+    def _read(self, found: Mapping[str, Found], files: Files, screened: Mapping[str, bytes]) -> None:
         if sum(one.size for one in found.values()) > MAX_CODEBASE_BYTES:
             limit = f"{MAX_CODEBASE_BYTES / 1e6:g} MB"
             raise UserError(f"--codebase is over the limit of {limit}. Name a smaller folder, or use --exclude.")
-        ids = [one.blob for path, one in found.items() if one.blob and one.size <= largest(path)]
+        unread = {path: one for path, one in found.items() if path not in screened}
+        ids = [one.blob for path, one in unread.items() if one.blob and one.size <= largest(path)]
         blobs = self._repository.read(ids) if self._repository and ids else {}
         for path in sorted(found):
-            take(path, found[path], files, blobs)
+            if path in unread:
+                take(path, found[path], files, blobs)
+            else:
+                files.contents[path] = screened[path]
         drop_saved_with_transcripts(files, found)
 
     def _named(self, source: str) -> str | None:
@@ -158,8 +172,12 @@ class Survey:
         files, found = Files(), dict[str, Found]()
         for root in filter(self._in_repository, self._names):
             found |= find(root, self._names[root], self._selection, files, tree)
-        self._read(found, files)
+        self._read(found, files, {})
         return files
+
+
+def _digest(value: object) -> str:
+    return hashlib.blake2b(ascii(value).encode(), digest_size=9).hexdigest()
 
 
 def _too_large() -> UserError:

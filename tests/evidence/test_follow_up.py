@@ -1,5 +1,6 @@
 """A follow-up sees today's code."""
 
+import os
 import shutil
 import threading
 
@@ -8,7 +9,7 @@ from mock_server import Answer
 from user import kind_of, seat_of, until
 
 from meeting_api import Discussion, verify
-from meeting_evidence import taking, versions
+from meeting_evidence import choosing, taking, versions
 
 OLD, NEW = "def net(amount):\n    return amount * 2\n", "# Mended.\n\ndef net(amount):\n    return amount * 1\n"
 
@@ -69,6 +70,24 @@ def test_the_seats_get_the_new_code_and_old_citations_keep_their_lines(shop, ser
     assert stored(shop.open("early")) == stored(discussion)
     shop.settle()
     assert "-kept" not in shop.meeting("cleanup", "d").stdout + shop.meeting("cleanup", "early").stdout
+
+
+def test_only_what_may_have_changed_is_screened_again(shop, monkeypatch):
+    shop.write("shop/settings.py", 'password = "hunter2-again"\n')
+    shop.write("shop/same.py", "SAME = 1\n")
+    discussion = hold(shop)
+    before = (price := shop.cwd / "shop/price.py").stat()
+    price.write_text(OLD.replace("2", "3"))
+    os.utime(price, ns=(before.st_atime_ns, before.st_mtime_ns))
+    (discussion.path / "codebase/shop/old/gone.py").write_text("A person's note.\n")
+    screened, screen = [], choosing.screen
+    monkeypatch.setattr(choosing, "screen", lambda path, *rest, **named: screened.append(path) or screen(path, *rest))
+    with shop.in_this_process():
+        said = discussion.say("Look again.")
+    shop.finished()
+    assert screened == ["shop/old/gone.py", "shop/price.py", "shop/settings.py"]
+    assert (said.data["changed"], said.data["codebase"]["files"], said.data["codebase"]["masked"]) == (1, 4, 1)
+    assert discussion.code("price.py") == OLD.replace("2", "3")
 
 
 def test_a_fork_at_the_tip_votes_again_on_the_new_code(shop):
