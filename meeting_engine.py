@@ -18,6 +18,7 @@ from meeting_seats.patience import Pause, WaitingRoom
 from meeting_seats.posts import written
 from meeting_seats.speaker import Speaker
 from meeting_types import Check, Clock, Format, Log, Post, Runtime, Seat, Snapshot, Stop, Wait, Wake, Write
+from meeting_types.phrase import Phrase
 from meeting_types.setup import SINCE_FILE
 
 
@@ -68,7 +69,9 @@ class Engine:
                 else:
                     self.observe(self.state)
                     if not self._in_flight:
-                        return ending(actions) or Stop(f"The {self.state.config.format} format has no next step.")
+                        return ending(actions) or Stop(
+                            Phrase("The {} format has no next step.", self.state.config.format)
+                        )
                     await self._collect()
         finally:
             await self._hang_up()

@@ -15,6 +15,7 @@ from meeting_store.files import fsync, remove
 from meeting_store.git import read_tip
 from meeting_text import suggest, user_path
 from meeting_types import UserError
+from meeting_types.phrase import Phrase
 
 if TYPE_CHECKING:
     from meeting_store.log import GitLog
@@ -56,7 +57,7 @@ class Directory:
         """A path as it is, or a bare NAME as `./discussion-NAME`."""
         text = os.fspath(name)
         if not text.strip():
-            raise UserError("The discussion's name is empty. Give a name or a path.")
+            raise UserError(Phrase("The discussion's name is empty. Give a name or a path."))
         is_path = not isinstance(name, str) or any(character in text for character in "/~.")
         return cls(user_path(text if is_path else PREFIX + text))
 
@@ -78,12 +79,14 @@ class Directory:
 
     def missing(self) -> UserError:
         siblings = [path.name.removeprefix(PREFIX) for path in self.path.parent.glob("*") if Directory(path).exists()]
-        hint = suggest(self.path.name.removeprefix(PREFIX), siblings) or " `meeting list` shows those in this folder."
+        hint = suggest(self.path.name.removeprefix(PREFIX), siblings) or Phrase(
+            " `meeting list` shows those in this folder."
+        )
         if os.path.isfile(f"{self.path}-transcript.md"):  # noqa: PTH113
-            hint = f" It was cleaned up; what it left is in {self.path.name}-*.md."
+            hint = Phrase(" It was cleaned up; what it left is in {}-*.md.", self.path.name)
         elif Directory(self.path.parent).exists():
-            hint = f" Name the discussion itself: {self.path.parent}"
-        return UserError(f"There is no discussion at {self.path}.{hint}")
+            hint = Phrase(" Name the discussion itself: {}", self.path.parent)
+        return UserError(Phrase("There is no discussion at {}.{}", self.path, hint))
 
     @contextmanager
     def present(self) -> Iterator[None]:
@@ -110,7 +113,9 @@ class Directory:
             fcntl.flock(lock, fcntl.LOCK_EX)
             try:
                 if not os.path.samestat(os.fstat(lock.fileno()), self.start_lock.stat()):
-                    raise UserError(f"{self.path} was removed and made again meanwhile. Give the command again.")
+                    raise UserError(
+                        Phrase("{} was removed and made again meanwhile. Give the command again.", self.path)
+                    )
                 yield
             finally:
                 # Closing would not let go of it while a forked child has the descriptor.
@@ -156,11 +161,17 @@ class Directory:
 
     def check_free(self) -> None:
         if len(os.fsencode(self.path.name)) > _LONGEST_NAME:
-            raise UserError(f"A discussion's name can have {_LONGEST_NAME} bytes at most. Choose a shorter --dir.")
+            raise UserError(
+                Phrase("A discussion's name can have {} bytes at most. Choose a shorter --dir.", _LONGEST_NAME)
+            )
         if self.exists():
-            raise UserError(f"{self.path} already holds a discussion. Resume it, clean it up, or choose another --dir.")
+            raise UserError(
+                Phrase("{} already holds a discussion. Resume it, clean it up, or choose another --dir.", self.path)
+            )
         if self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir()) or self.path == Path.cwd()):
-            raise UserError(f"{self.path} is in use, and a discussion needs a folder of its own. Choose another --dir.")
+            raise UserError(
+                Phrase("{} is in use, and a discussion needs a folder of its own. Choose another --dir.", self.path)
+            )
 
     @contextmanager
     def creating(self, snapshot: Mapping[str, bytes] | None = None) -> Iterator["Directory"]:
@@ -173,7 +184,7 @@ class Directory:
         try:
             staging.mkdir(mode=0o700, parents=True)
         except OSError as error:
-            raise UserError(f"Cannot create {self.path}: {error.strerror}. Choose another --dir.") from None
+            raise UserError(Phrase("Cannot create {}: {}. Choose another --dir.", self.path, error.strerror)) from None
         try:
             for name, content in IGNORE_FILES.items():
                 (staging / name).write_text(content)

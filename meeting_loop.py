@@ -62,7 +62,7 @@ def engine_slot(directory: Directory, *, shared: bool) -> Iterator[tuple[FileLoc
     try:
         lock.acquire()
     except Timeout:
-        raise UserError(f"{directory.path} already has an engine.") from None
+        raise UserError(Phrase("{} already has an engine.", directory.path)) from None
     record = EngineRecord(pid=os.getpid(), started=psutil.Process().create_time(), shared=shared)
     try:
         directory.record_engine(record)
@@ -135,7 +135,7 @@ def explain(error: BaseException) -> str:
         return N_("The disk is full. Free some space, then resume.")
     if isinstance(error, UserError | OSError):
         return str(error)
-    return f"The engine failed with {error!r}. The traceback is in engine.log."
+    return str(Phrase("The engine failed with {!r}. The traceback is in engine.log.", error))
 
 
 def cancel_on_signals() -> None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from meeting_text import suggest
 from meeting_types import UserError
+from meeting_types.phrase import Code, Phrase, series
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoints
@@ -29,21 +30,25 @@ def load(kind: str, name: str, built_in: Mapping[str, str] = {}) -> Any:
         return import_module(built_in[name])
     if name not in registered(kind).names:
         names = [*built_in, *sorted(registered(kind).names)]
-        raise UserError(f"There is no {kind} '{name}'.{suggest(name, names)} Use one of: {', '.join(names)}.")
+        raise UserError(
+            Phrase("There is no {} '{}'.{} Use one of: {}.", Code(kind), name, suggest(name, names), series(names))
+        )
     try:
         return registered(kind)[name].load()
     except (ImportError, AttributeError) as error:
-        raise UserError(f"The {kind} plug-in '{name}' cannot be loaded ({error}). Repair or uninstall it.") from None
+        raise UserError(
+            Phrase("The {} plug-in '{}' cannot be loaded ({}). Repair or uninstall it.", Code(kind), name, error)
+        ) from None
 
 
 def how_to_install(extra: str) -> str:
     # A bare `pip` may belong to another Python, and the environments that uv makes, also for pipx, have none.
     command = f"`{shlex.quote(sys.executable)} -m pip install '.[{extra}]'`"
     if not find_spec("pip"):
-        command = "`pipx install --force '.[all]'` or `uv tool install --force '.[all]'`"
-    return f"run {command} in the folder of agents-meeting"
+        command = series(["`pipx install --force '.[all]'`", "`uv tool install --force '.[all]'`"], Phrase(" or "))
+    return Phrase("run {} in the folder of agents-meeting", command)
 
 
 def require_extra(extra: str, needed_for: str, *modules: str) -> None:
     if not all(map(find_spec, modules)):
-        raise UserError(f"{needed_for} needs the extra `{extra}`. To get it, {how_to_install(extra)}.")
+        raise UserError(Phrase("{} needs the extra `{}`. To get it, {}.", needed_for, extra, how_to_install(extra)))

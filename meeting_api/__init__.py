@@ -13,12 +13,12 @@ The modules `coding_agents`, `live_pages`, `personas` and `setup.options` are pu
 from importlib import import_module
 from typing import TYPE_CHECKING, Unpack
 
-from meeting_api.launch import EngineError, doctor, own_this_process, standby
+from meeting_api.launch import doctor, own_this_process, standby
 from meeting_api.monitor import Monitor, discussions
 from meeting_api.records import Conclusion, PhaseChange, Verification
 from meeting_api.verify import verify
 from meeting_seats.runtimes import Checkup
-from meeting_types import VERSION, Event, Gate, Message, Partial, SeatStatus, Status, Usage, UserError
+from meeting_types import VERSION, EngineError, Event, Gate, Message, Partial, SeatStatus, Status, Usage, UserError
 
 if TYPE_CHECKING:
     from meeting_api.adr import save_adr

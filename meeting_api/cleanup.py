@@ -20,7 +20,9 @@ from meeting_types.phrase import Phrase
 def cleanup(directory: Directory, *, force: bool, with_bundle: bool) -> list[Path]:
     directory.sweep()
     if directory.exists() and not any((directory.path / name).exists() for name in (".gitignore", "engine.json")):
-        raise UserError(f"{directory.path} holds a repo.git, but was not made as a discussion. Nothing was removed.")
+        raise UserError(
+            Phrase("{} holds a repo.git, but was not made as a discussion. Nothing was removed.", directory.path)
+        )
     with directory.starting(), ExitStack() as held:
         opened = OpenLog(directory)
         _bring_to_rest(opened, force)

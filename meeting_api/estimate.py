@@ -77,7 +77,9 @@ def _requests(replies: list[int], place: int, seats: int, read: int, look_ups: i
         read += length
 
 
-def _priced(seat: Seat, own_price: Price | None, window: int, requests: Iterator[tuple[int, int]], *, cached: bool) -> Usage:
+def _priced(
+    seat: Seat, own_price: Price | None, window: int, requests: Iterator[tuple[int, int]], *, cached: bool
+) -> Usage:
     sizes = [(min(read, window), written) for read, written in requests]
     if not (calls := len(sizes)):
         return Usage()

@@ -18,12 +18,13 @@ from meeting_store.files import replace_file, save_without_overwriting
 from meeting_text import expanded
 from meeting_text.languages import translations
 from meeting_types import HUMAN, Message, Setup, Status, UserError
+from meeting_types.phrase import Phrase
 from meeting_types.setup import DIFF_FILE, SINCE_FILE
 
 
 def export(state: State, status: Status, kind: str) -> str:
     if kind not in ("html", "md", "json", "adr"):
-        raise UserError(f"There is no export format '{kind}'. Use html, md, json or adr.")
+        raise UserError(Phrase("There is no export format '{}'. Use html, md, json or adr.", kind))
     choices = state.config.options.get("choices", ())
     state, status = _shareable(_with_cited_lines(state, Path(status.path)) if kind == "html" else state, status)
     if kind == "adr":
@@ -49,11 +50,11 @@ def save_export(text: str, output: str, name: str, *, force: bool) -> Path:
     content, named = text.encode(), not (path.is_dir() or output.endswith("/"))
     path = path if named else path / name
     if path.exists() and not path.is_file():
-        raise UserError(f"{path} is not an ordinary file. Name another --output, or - for standard output.")
+        raise UserError(Phrase("{} is not an ordinary file. Name another --output, or - for standard output.", path))
     if force and path.exists():
         replace_file(path.resolve(), content)
     elif named and path.exists() and path.read_bytes() != content:
-        raise UserError(f"{path} exists and differs. Name another --output, or add --force to replace it.")
+        raise UserError(Phrase("{} exists and differs. Name another --output, or add --force to replace it.", path))
     else:
         path = save_without_overwriting(path, content)
     return path.resolve()

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from meeting_api.control import opened_for_a_person, words
-from meeting_api.launch import EngineError, wait_until
+from meeting_api.launch import wait_until
 from meeting_core import require_seat
 from meeting_fs import Directory
 from meeting_host.open_log import OpenLog
@@ -12,7 +12,7 @@ from meeting_host.status import in_progress, read_status
 from meeting_seats.runtimes import external
 from meeting_store.git import POLL_SECONDS
 from meeting_text.words import refusing_in, translated
-from meeting_types import Message, UserError
+from meeting_types import EngineError, Message, UserError
 from meeting_types.phrase import Phrase
 
 

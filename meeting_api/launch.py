@@ -17,13 +17,11 @@ from msgspec.structs import replace
 import meeting_seats.runtimes
 from meeting_fs import Directory
 from meeting_seats.runtimes import Checkup
-from meeting_types import Seat, UserError
+from meeting_types import EngineError, Seat, UserError
+from meeting_types.failure import N_
+from meeting_types.phrase import Phrase, Stored
 
 STOP_SECONDS = 10
-
-
-class EngineError(RuntimeError):
-    """The engine did not come up, or would not go."""
 
 
 class Standby:
@@ -41,7 +39,7 @@ class Standby:
     def __call__(self, directory: Directory) -> None:
         said = self._engine.communicate(b"\n" + bytes(directory.path))[0].decode(errors="replace")
         if (answer := said.strip().rpartition("\n")[2]) != "up":
-            raise EngineError(f"The engine did not come up: {answer or 'it was killed.'}")
+            raise EngineError(Phrase("The engine did not come up: {}", Stored(answer) or Phrase("it was killed.")))
 
 
 _waiting: ContextVar[Standby | None] = ContextVar("standby", default=None)
@@ -68,7 +66,7 @@ def doctor() -> list[Checkup]:
 
 def refuse_inside_a_seat() -> None:
     if seat := os.environ.get("AGENTS_MEETING_SEAT"):
-        raise UserError(f"This is the seat '{seat}' of a discussion, and a seat cannot start one of its own.")
+        raise UserError(Phrase("This is the seat '{}' of a discussion, and a seat cannot start one of its own.", seat))
 
 
 def starting(directory: Directory) -> AbstractContextManager[object]:
@@ -114,11 +112,13 @@ def stop(directory: Directory) -> bool:
             # An engine that has just taken the lock has not yet replaced the record of the last one.
             if record.pid and abs((engine := psutil.Process(record.pid)).create_time() - record.started) < 2:
                 if record.shared:
-                    raise UserError(f"{directory.path} is run by a batch, pid {record.pid}. Stop that instead.")
+                    raise UserError(
+                        Phrase("{} is run by a batch, pid {}. Stop that instead.", directory.path, record.pid)
+                    )
                 family = [engine, *engine.children(recursive=True)]
                 engine.terminate()
                 if not wait_until(lambda: not directory.has_engine(), STOP_SECONDS):
-                    directory.record_engine(replace(record, reason="It was stopped on request."))
+                    directory.record_engine(replace(record, reason=N_("It was stopped on request.")))
                 for process in family:
                     with suppress(psutil.NoSuchProcess):
                         process.kill()
@@ -127,7 +127,7 @@ def stop(directory: Directory) -> bool:
         time.sleep(0.01)
     if directory.has_engine():
         raise EngineError(
-            f"A process holds {directory.engine_lock}, and engine.json does not say which. End it by hand."
+            Phrase("A process holds {}, and engine.json does not say which. End it by hand.", directory.engine_lock)
         )
     return False
 

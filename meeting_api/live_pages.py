@@ -15,6 +15,7 @@ from meeting_core import State
 from meeting_store.files import replace_file
 from meeting_text.words import translated
 from meeting_types import UserError
+from meeting_types.phrase import Phrase
 
 PAGE_POLICY = policy(live=True)
 _UNSENT = "unsent.json"
@@ -40,7 +41,7 @@ def keep_unsent(discussion: Discussion, fields: str) -> None:
 def cited_lines(discussion: Discussion, message_id: str, number: int) -> str:
     log = _log(discussion)
     if not (message := log.by_id.get(message_id)) or not 0 <= number < len(message.citations):
-        raise UserError(f"{message_id} has no citation {number}.")
+        raise UserError(Phrase("{} has no citation {}.", message_id, number))
     cited = Cited(message, number)
     rows = excerpt(cited.citation, discussion.code(cited.citation.path, message_id), _LINES_AROUND)
     return draw(log.config.lang, "code.html", "lines", cited, rows)

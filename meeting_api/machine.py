@@ -8,10 +8,11 @@ from meeting_api.setup.options import check_options
 from meeting_seats.runtimes import assign
 from meeting_seats.runtimes.settings import load_settings, settings_path
 from meeting_types import Config, Probe, UserError
+from meeting_types.phrase import Phrase
 
 
 def saved_defaults() -> dict[str, Any]:
-    return check_options(load_settings(os.environ).defaults, f"In {settings_path(os.environ)}, [defaults]: ")
+    return check_options(load_settings(os.environ).defaults, Phrase("In {}, [defaults]: ", settings_path(os.environ)))
 
 
 def assign_here(config: Config, fallback: bool) -> tuple[Config, dict[str, Probe]]:
@@ -22,5 +23,5 @@ def check_writable_folder(folder: Path) -> None:
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise UserError(
-            f"Nothing can be saved in {folder}: {nearest} is not a folder that you can write. Name another."
+            Phrase("Nothing can be saved in {}: {} is not a folder that you can write. Name another.", folder, nearest)
         )

@@ -10,6 +10,7 @@ from meeting_fs import Directory
 from meeting_host.status import in_progress, read_status
 from meeting_text import user_path
 from meeting_types import Status, UserError
+from meeting_types.phrase import Phrase
 
 
 class Monitor:
@@ -43,7 +44,7 @@ def discussions(folder: str | os.PathLike[str] = ".", *, saved: bool = False, se
     try:
         paths = [path for path in user_path(folder).iterdir() if not path.name.startswith(".")]
     except OSError as error:
-        raise UserError(f"Cannot list {folder}: {error.strerror}. Check the path.") from None
+        raise UserError(Phrase("Cannot list {}: {}. Check the path.", folder, error.strerror)) from None
     found = [status for path in paths if (status := read_status(Directory(path))).state != "not-exists"]
     found += filter(None, map(saved_result, paths if saved else ()))
     if words := _folded(search).split():

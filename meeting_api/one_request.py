@@ -10,20 +10,20 @@ from pathlib import Path
 from random import Random
 from typing import TypeVar
 
-from meeting_api.launch import EngineError
 from meeting_formats.asks import again
 from meeting_seats.attempts import ask_once
 from meeting_seats.patience import LoopClock, Patience, WaitingRoom
 from meeting_seats.runtimes import facts_of
 from meeting_seats.runtimes.connection import Connection
 from meeting_text import one_line, render
-from meeting_types import Desk, Failure, Prompt, Runtime, Seat, Text, Unreadable, UserError, Wake
+from meeting_types import Desk, EngineError, Failure, Prompt, Runtime, Seat, Text, Unreadable, UserError, Wake
 from meeting_types.failure import cause_in_words
+from meeting_types.phrase import Phrase, Stored, series
 
 T = TypeVar("T")
 #: Someone waits at the keyboard, with no status to look at.
 _MINUTES = 1
-_ADVICE = "Nothing was created. Check the runtime with `meeting doctor`, or name another model with --models."
+_ADVICE = Phrase("Nothing was created. Check the runtime with `meeting doctor`, or name another model with --models.")
 
 
 def ask(seat: Seat, request: Text, read: Callable[[str], T], sample: Callable[[Random], str], seconds: float) -> T:
@@ -32,7 +32,9 @@ def ask(seat: Seat, request: Text, read: Callable[[str], T], sample: Callable[[R
     `seat` has its runtime assigned. `sample` is the reply of a scripted one.
     """
     if not facts_of(seat.runtime).has_model:
-        raise UserError(f"This step needs a model, and a seat on `{seat.runtime}` has none. Name another --runtime.")
+        raise UserError(
+            Phrase("This step needs a model, and a seat on `{}` has none. Name another --runtime.", seat.runtime)
+        )
     wake = Wake(seat=seat.name, mode="casting", upto=0, instruction=request, sample=sample)
 
     async def attempt(runtime: Runtime, patience: Patience) -> T:
@@ -55,7 +57,8 @@ def ask(seat: Seat, request: Text, read: Callable[[str], T], sample: Callable[[R
                 return await patience.persist(lambda: attempt(runtime, patience))
             except Failure as failure:
                 cause, said = cause_in_words(failure.code, failure.status, failure.resets), one_line(failure.detail)
-                raise EngineError(f"The model gave no reply: {cause}. {_ADVICE}\n{said[:400]}".strip()) from None
+                told = Phrase("The model gave no reply: {}. {}", cause, _ADVICE)
+                raise EngineError(series(filter(None, [told, Stored(said[:400])]), "\n")) from None
             finally:
                 await runtime.close()
 

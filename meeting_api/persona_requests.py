@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from meeting_api.launch import EngineError, refuse_inside_a_seat
+from meeting_api.launch import refuse_inside_a_seat
 from meeting_api.machine import assign_here, check_writable_folder, saved_defaults
 from meeting_api.one_request import ask
 from meeting_api.personas import Folder, dump_persona, personas
@@ -20,7 +20,8 @@ from meeting_core import check_seat_names, fold_name, resolve_name
 from meeting_formats.structured import read_json, scripted
 from meeting_seats.runtimes import facts_of
 from meeting_text import expanded, read_text, render
-from meeting_types import Config, Seat, Setup, Text, Unreadable, UserError
+from meeting_types import Config, EngineError, Seat, Setup, Text, Unreadable, UserError
+from meeting_types.phrase import Phrase, Stored
 
 FEWEST_PICKS = 2
 
@@ -43,7 +44,7 @@ def new_persona(
     job = "" if from_jd is None else read_text(expanded(from_jd)).strip()
     if not (description.strip() or job or role.strip()):
         raise UserError(
-            "Say whom you want: --description TEXT, --from-jd FILE with some text, or --role and --industry."
+            Phrase("Say whom you want: --description TEXT, --from-jd FILE with some text, or --role and --industry.")
         )
     folder = expanded(agents_dir or DEFAULT_FOLDER)
     check_writable_folder(folder.resolve())
@@ -52,7 +53,7 @@ def new_persona(
     def require_free(name: str) -> None:
         check_seat_names([name])
         if fold_name(name) in taken:
-            raise UserError(f"{taken[fold_name(name)]} already exists. Choose another name.")
+            raise UserError(Phrase("{} already exists. Choose another name.", taken[fold_name(name)]))
 
     def read(text: str) -> Persona:
         written = read_json(text, Persona)
@@ -73,7 +74,7 @@ def new_persona(
         )
     except Unreadable as problem:
         raise EngineError(
-            f"The model wrote no usable persona in three tries: {problem}. Try another --model."
+            Phrase("The model wrote no usable persona in three tries: {}. Try another --model.", Stored(problem))
         ) from None
     path = folder / f"{written.name}.{format}"
     folder.mkdir(parents=True, exist_ok=True)
@@ -112,10 +113,10 @@ def select(setup: Setup, agents_dir: Folder) -> tuple[list[str], list[str]]:
         reasons = {}
         for pick in read_json(text, Picks).picks:
             if (name := resolve_name(pick.name, names)) is None:
-                raise Unreadable(f"'{pick.name[:60]}' is not one of the personas")
+                raise Unreadable(Phrase("'{}' is not one of the personas", pick.name[:60]))
             reasons[name] = pick.reason
         if not FEWEST_PICKS <= len(reasons) <= MOST_PICKS:
-            raise Unreadable(f"it picks {len(reasons)}, and {FEWEST_PICKS} to {MOST_PICKS} are needed")
+            raise Unreadable(Phrase("it picks {}, and {} to {} are needed", len(reasons), FEWEST_PICKS, MOST_PICKS))
         return reasons
 
     def sample(random: Random) -> str:

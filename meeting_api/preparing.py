@@ -22,6 +22,7 @@ from meeting_evidence.snapshot import Files
 from meeting_evidence.source import Selection
 from meeting_fs import Directory
 from meeting_text import expanded, slug, user_path
+from meeting_text.words import refusing_in
 from meeting_types import Config, Probe
 
 Assign = Callable[[Config, bool], tuple[Config, dict[str, Probe]]]
@@ -54,6 +55,11 @@ def plan_of(
     trusted: bool = True,
 ) -> Plan:
     """A batch passes its own `assign` and `choose`, to ask a worker for the runtimes and to list a codebase once."""
+    with refusing_in(built.setup.config.lang):
+        return _plan(built, assign, choose, trusted)
+
+
+def _plan(built: Built, assign: Assign, choose: Callable[[Selection], Files] | None, trusted: bool) -> Plan:
     refuse_inside_a_seat()
     setup, chosen = built
     directory = Directory.named(chosen["dir"]) if "dir" in chosen else Directory.unused(slug(setup.config.topic))

@@ -42,3 +42,5 @@ class Verification(Struct, frozen=True, kw_only=True):
     messages: int
     commit: str | None = None
     problem: str | None = None
+    #: The discussion's language, in which the problem is told.
+    lang: str = "en"

@@ -19,17 +19,25 @@ class Requirement(NamedTuple):
         """Read `consensus`, one of the discussion's choices, or both. What it could never meet is refused."""
         words = split_list(written if isinstance(written, str) else ",".join(written))
         if not words:
-            raise UserError("--require is empty. Give consensus, one of --choices, or both.")
+            raise UserError(Phrase("--require is empty. Give consensus, one of --choices, or both."))
         choices, chosen = setup.config.options.get("choices", ()), set()
         for word in words:
             if not (name := resolve_name(word, ["consensus", *choices])):
-                fix = f"The choices are {', '.join(choices)}." if choices else "An answer needs --choices A,B as well."
+                fix = (
+                    Phrase("The choices are {}.", series(choices))
+                    if choices
+                    else Phrase("An answer needs --choices A,B as well.")
+                )
                 hint = suggest(word, ["consensus", *choices])
-                raise UserError(f"--require takes consensus or a choice, and '{word[:60]}' is neither.{hint} {fix}")
+                raise UserError(
+                    Phrase("--require takes consensus or a choice, and '{}' is neither.{} {}", word[:60], hint, fix)
+                )
             chosen.add(name)
         answers = sorted(chosen - {"consensus"})
         if answers[1:]:
-            raise UserError(f"--require names {' and '.join(answers)}, and only one choice can win. Keep one.")
+            raise UserError(
+                Phrase("--require names {}, and only one choice can win. Keep one.", series(answers, Phrase(" and ")))
+            )
         return cls("consensus" in chosen, answers[0] if answers else None)
 
     def unmet(self, status: Status) -> str | None:

@@ -18,6 +18,7 @@ from meeting_evidence.snapshot import Files
 from meeting_evidence.source import Selection
 from meeting_types import UserError
 from meeting_types.failure import N_
+from meeting_types.phrase import Phrase
 
 _HISTORY = {".git", "repo.git", ".hg", ".svn", ".jj"}
 _INSTALLED = {"node_modules", "bower_components", "site-packages", "__pycache__", ".terraform"}
@@ -164,7 +165,7 @@ class _Globs:
         try:
             self._spec = GitIgnoreSpec.from_lines(lines, backend="simple")
         except (ValueError, re.error) as error:
-            raise UserError(f"{error}. Write --include and --exclude as lines of a .gitignore.") from None
+            raise UserError(Phrase("{}. Write --include and --exclude as lines of a .gitignore.", error)) from None
 
     def match(self, path: str) -> bool:
         return self._deciding(path) is not None

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from meeting_store.git import init_repository
 from meeting_types import UserError
+from meeting_types.phrase import Phrase
 
 # A hook sets these, and they would point git at another repository than the one that was named.
 _ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
@@ -40,7 +41,7 @@ def _list(folder: Path, ignored_too: bool, only: str) -> tuple[list[tuple[str, s
             init_repository(Path(empty))
             failed, found, said = users_git(folder, f"--git-dir={empty}", "--work-tree=.", *listing)
     if failed:
-        raise UserError(f"git cannot say which files of {folder} it ignores, so none can be shown: {said}")
+        raise UserError(Phrase("git cannot say which files of {} it ignores, so none can be shown: {}", folder, said))
     # `? PATH` is untracked, and `H MODE HASH STAGE<tab>PATH` tracked.
     lines = os.fsdecode(found).split("\0")[:-1]
     entries = (("", line[2:]) if line[0] == "?" else (line[2:8], line.partition("\t")[2]) for line in lines)
@@ -53,7 +54,7 @@ def users_git(folder: Path, *arguments: str, stdin: bytes = b"") -> tuple[int, b
     try:
         from git import Git
     except ImportError:
-        raise UserError("git is not installed, and discussions are kept in it. Install git.") from None
+        raise UserError(Phrase("git is not installed, and discussions are kept in it. Install git.")) from None
 
     # GitPython can add variables, and cannot remove them.
     command = ["env", *(f"-u{name}" for name in _ELSEWHERE), "NOTHING=", "git", "--literal-pathspecs", *_NO_PROGRAMS]

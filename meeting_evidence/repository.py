@@ -9,9 +9,12 @@ from typing import NamedTuple
 from meeting_evidence.listing import users_git
 from meeting_store.git import split_blobs
 from meeting_types import UserError
+from meeting_types.phrase import Phrase
 
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk", "develop")
-_SHALLOW = "This clone is shallow. Run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`."
+_SHALLOW = Phrase(
+    "This clone is shallow. Run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`."
+)
 
 
 class Blob(NamedTuple):
@@ -35,7 +38,9 @@ class Repository:
     def compare(self, written: str | bool, earlier_base: str = "") -> None:
         """`earlier_base` is where the same change began when it was last taken."""
         if not self.head:
-            raise UserError(f"--diff needs a commit to compare with, and git finds none in {self._top}. Commit first.")
+            raise UserError(
+                Phrase("--diff needs a commit to compare with, and git finds none in {}. Commit first.", self._top)
+            )
         start, dots, end = (self._default_branch() if written is True else str(written).strip()).partition("..")
         start, self.is_range = start or "HEAD", bool(dots)
         if self.is_range:
@@ -48,8 +53,8 @@ class Repository:
         if earlier_base and self.base == self.head:
             self.base = self._ask("merge-base", earlier_base, self.head)
         if not self.base:
-            fix = _SHALLOW if self._is_shallow else "Name a branch that this one started from."
-            raise UserError(f"--diff: {start} and {end or 'HEAD'} have no commit in common. {fix}")
+            fix = _SHALLOW if self._is_shallow else Phrase("Name a branch that this one started from.")
+            raise UserError(Phrase("--diff: {} and {} have no commit in common. {}", start, end or "HEAD", fix))
 
     @cached_property
     def uncommitted(self) -> tuple[list[str], list[str]]:
@@ -94,20 +99,26 @@ class Repository:
         try:
             return dict(zip(wanted, split_blobs(found), strict=True))
         except ValueError:
-            raise UserError(f"--diff: {self._top} lacks old versions of files. Clone it without --filter.") from None
+            raise UserError(
+                Phrase("--diff: {} lacks old versions of files. Clone it without --filter.", self._top)
+            ) from None
 
     def _default_branch(self) -> str:
         configured = self._ask("config", "init.defaultBranch")
         if found := next(filter(self._commit, (*_DEFAULT_BRANCHES, configured)), None):
             return found
-        raise UserError(f"--diff finds no main branch. {_SHALLOW if self._is_shallow else 'Name it: --diff BRANCH'}")
+        raise UserError(
+            Phrase(
+                "--diff finds no main branch. {}", _SHALLOW if self._is_shallow else Phrase("Name it: --diff BRANCH")
+            )
+        )
 
     def _required(self, ref: str) -> str:
         # A checkout in CI has the other branches only as the remote's.
         if commit := self._commit(ref) or self._commit(f"origin/{ref}"):
             return commit
-        fix = _SHALLOW if self._is_shallow else "Check the name, or fetch it."
-        raise UserError(f"--diff: {self._top} has no branch or commit {ref[:80]!r}. {fix}")
+        fix = _SHALLOW if self._is_shallow else Phrase("Check the name, or fetch it.")
+        raise UserError(Phrase("--diff: {} has no branch or commit {!r}. {}", self._top, ref[:80], fix))
 
     def _commit(self, ref: str) -> str:
         return self._ask("rev-parse", "-q", "--verify", "--end-of-options", f"{ref}^{{commit}}")
@@ -140,7 +151,7 @@ class Repository:
     def _run(self, *arguments: str, stdin: bytes = b"") -> bytes:
         failed, found, said = users_git(self._top, *arguments, stdin=stdin)
         if failed:
-            raise UserError(f"git cannot read {self._top}: {said}")
+            raise UserError(Phrase("git cannot read {}: {}", self._top, said))
         return found
 
 
@@ -153,7 +164,9 @@ def open_repository(roots: Sequence[Path], diff: str | bool, earlier_base: str) 
     top = next(filter(None, map(top_of, roots)), None)
     if top is None:
         if diff:
-            raise UserError(f"--diff needs a git repository, and {roots[0]} is in none. Name one with --codebase.")
+            raise UserError(
+                Phrase("--diff needs a git repository, and {} is in none. Name one with --codebase.", roots[0])
+            )
         return None
     repository = Repository(top, roots)
     if diff:

@@ -18,6 +18,8 @@ from meeting_evidence.screening import CREDENTIALS, largest
 from meeting_evidence.snapshot import Files
 from meeting_evidence.source import Selection
 from meeting_types import VERSION, Codebase, Diff, UserError
+from meeting_types.failure import N_
+from meeting_types.phrase import Phrase, Stored, series
 
 MAX_CODEBASE_BYTES = 500_000_000
 MAX_DIFF_BYTES = 20_000_000
@@ -39,8 +41,12 @@ def take_snapshot(selection: Selection) -> Files:
     files = survey.read()
     if files.codebase and (diff := files.codebase.diff) and not diff.files:
         raise UserError(
-            f"--diff: nothing that the seats may read has changed since {diff.against} ({diff.base[:12]}). "
-            "Check the branch, or name another start, as in --diff HEAD~1."
+            Phrase(
+                "--diff: nothing that the seats may read has changed since {} ({}). Check the branch, or name another "
+                "start, as in --diff HEAD~1.",
+                diff.against,
+                diff.base[:12],
+            )
         )
     return files
 
@@ -50,7 +56,7 @@ class Survey:
 
     def __init__(self, selection: Selection, earlier_base: str = "") -> None:
         if missing := next((root for root in selection.roots if not os.path.lexists(root)), None):
-            raise UserError(f"--codebase {missing} does not exist. Check the path.")
+            raise UserError(Phrase("--codebase {} does not exist. Check the path.", missing))
         self._selection, self._names = selection, name_roots(selection.roots, selection.here)
         self._files = Files(selection=selection, unused=[*selection.include, *selection.exclude])
         self._files.names = tuple(sorted(map(storable_path, self._names.values())))
@@ -69,14 +75,19 @@ class Survey:
         files, repository = self._files, self._repository
         self._read(self._found, files, screened)
         if not files.contents:
-            reasons = ", ".join(dict.fromkeys(files.left_out.values())) or "ignored by git, excluded, or links"
+            reasons = series(map(Stored, dict.fromkeys(files.left_out.values()))) or Phrase(
+                "ignored by git, excluded, or links"
+            )
             raise UserError(
-                f"--codebase {', '.join(map(str, self._names))} has no file to show. Left out: {reasons}. "
-                "--include GLOB takes a file after all."
+                Phrase(
+                    "--codebase {} has no file to show. Left out: {}. --include GLOB takes a file after all.",
+                    series(map(str, self._names)),
+                    reasons,
+                )
             )
         for name in files.names:
             if name not in files.contents and not any(path.startswith(f"{name}/") for path in files.contents):
-                files.left_out.setdefault(name, "nothing to show: ignored by git, excluded or empty")
+                files.left_out.setdefault(name, N_("nothing to show: ignored by git, excluded or empty"))
         tracked, untracked = repository.uncommitted if repository else ([], [])
         added = list(self._as_shown(untracked))
         masked = set(files.masked)
@@ -99,7 +110,9 @@ class Survey:
     def _read(self, found: Mapping[str, Found], files: Files, screened: Mapping[str, bytes]) -> None:
         if sum(one.size for one in found.values()) > MAX_CODEBASE_BYTES:
             limit = f"{MAX_CODEBASE_BYTES / 1e6:g} MB"
-            raise UserError(f"--codebase is over the limit of {limit}. Name a smaller folder, or use --exclude.")
+            raise UserError(
+                Phrase("--codebase is over the limit of {}. Name a smaller folder, or use --exclude.", limit)
+            )
         unread = {path: one for path, one in found.items() if path not in screened}
         ids = [one.blob for path, one in unread.items() if one.blob and one.size <= largest(path)]
         blobs = self._repository.read(ids) if self._repository and ids else {}
@@ -181,4 +194,6 @@ def _digest(value: object) -> str:
 
 
 def _too_large() -> UserError:
-    return UserError("--diff is over the limit of 20 MB. Name a nearer start, or leave files out with --exclude.")
+    return UserError(
+        Phrase("--diff is over the limit of 20 MB. Name a nearer start, or leave files out with --exclude.")
+    )

@@ -65,5 +65,5 @@ def await_approval(state: State, mode: str, question: Text, data: Mapping[str, A
 def unauthorised(state: State) -> str | None:
     for approval in state.find("approve"):
         if approval.by != "human" and not state.config.options.get("yes"):
-            return f"{approval.id} is an approval that no person gave"
+            return Phrase("{} is an approval that no person gave", approval.id)
     return None

@@ -11,6 +11,7 @@ from meeting_text.wording import one_line
 from meeting_types import Post, Text, Unreadable
 from meeting_types.actions import TemplatedPost
 from meeting_types.failure import N_
+from meeting_types.phrase import Phrase
 
 T = TypeVar("T")
 Filled = Annotated[str, msgspec.Meta(pattern=r"\S")]
@@ -19,7 +20,6 @@ Prose = str | list[str] | None
 # Repair takes more than linear time on garbage, so it gets one object, and only of a size that a model may mean.
 MAX_REPAIRED_CHARS = 16_000
 
-_WRONG_SHAPE, _NOT_VALID = N_("the JSON has the wrong shape"), N_("the JSON is not valid")
 _START = re.compile(r"""\{\s*+(?:["'“]|\w++\s*+:|//|\Z)""")
 _KEY = re.compile(r"""\b(\w++)["'”]?\s*+[:：]""")
 _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}]', re.DOTALL)
@@ -38,9 +38,9 @@ def read_json(text: str, shape: type[T]) -> T:
     try:
         return msgspec.convert(_parse(found), shape, strict=False)
     except msgspec.ValidationError as error:
-        raise Unreadable(f"{_WRONG_SHAPE}: {str(error)[:300]}") from None
+        raise Unreadable(Phrase("the JSON has the wrong shape: {}", str(error)[:300])) from None
     except (ValueError, RecursionError) as error:
-        raise Unreadable(f"{_NOT_VALID}: {str(error)[:300]}") from None
+        raise Unreadable(Phrase("the JSON is not valid: {}", str(error)[:300])) from None
 
 
 def recorded(post: Post, template: str, data: Any, **variables: Any) -> Post:

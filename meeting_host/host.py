@@ -19,6 +19,7 @@ from meeting_store.log import GitLog
 from meeting_text import describe, one_line
 from meeting_text.words import translated
 from meeting_types import Runtime, Seat
+from meeting_types.phrase import Stored
 
 
 class Host:
@@ -79,7 +80,11 @@ class Host:
     def errors(self, state: State) -> str:
         """What the runtimes said of the seats that are down. It is for the person, and is not in the log."""
         said = {name: seat.last_error for name, seat in self._seats.items() if state.absence(name)}
-        return "".join(f"\n{name}: {one_line(error)[:400]}" for name, error in said.items() if error)
+        return "".join(
+            f"\n{name}: {translated(Stored(one_line(error)[:400]), state.config.lang)}"
+            for name, error in said.items()
+            if error
+        )
 
     def tidy(self, state: State) -> None:
         """After a result: bring the clones to the tip and pack the repository."""

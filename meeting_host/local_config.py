@@ -15,6 +15,7 @@ from meeting_seats.models import with_model
 from meeting_store.own_files import OwnFiles
 from meeting_text import read_text, render, storable, user_path
 from meeting_types import Seat, Text, UserError
+from meeting_types.phrase import Phrase
 
 RULES, SETTINGS = "AGENTS.md", "pi-agent.json"
 #: In a clone while a seat that can write is at work. What has changed there may then be the seat's doing.
@@ -115,7 +116,7 @@ def _read_settings(clone: Path, seat: Seat, text: str) -> tuple[Seat, Path | Non
         settings = msgspec.json.decode(text, type=Settings)
     except msgspec.MsgspecError as error:
         keys = ", ".join(Settings.__struct_fields__)
-        raise UserError(f"{where}: {error}. Correct it (its keys are {keys}), or delete it.") from None
+        raise UserError(Phrase("{}: {}. Correct it (its keys are {}), or delete it.", where, error, keys)) from None
     if (settings.model, settings.thinking) != (seat.model, seat.thinking):
         unset = msgspec.structs.replace(seat, model=None, thinking=None)
         seat = with_model(unset, f"{settings.model or 'default'}, {settings.thinking or 'default'}", where)
@@ -126,7 +127,7 @@ def _read_settings(clone: Path, seat: Seat, text: str) -> tuple[Seat, Path | Non
 def _inside(clone: Path, path: str) -> Path:
     """A discussion may have come from someone else, and must not have other files of this machine sent to a model."""
     if not (found := user_path(clone / path)).is_relative_to(clone):
-        raise UserError(f"{clone / path} leads out of the seat's folder. Copy the file into {clone}.")
+        raise UserError(Phrase("{} leads out of the seat's folder. Copy the file into {}.", clone / path, clone))
     return found
 
 

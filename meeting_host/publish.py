@@ -22,6 +22,7 @@ from meeting_text import render, slug, user_path
 from meeting_text.decision import decision_in
 from meeting_types import Message, SeatStatus, Status, Stop, Text, UserError, Wait
 from meeting_types.failure import cause_in_words
+from meeting_types.phrase import Phrase
 from meeting_types.records import Absence, Result
 
 # Views in these come and go with a workshop's plan.
@@ -146,7 +147,7 @@ def rendered(state: State, files: Mapping[str, Text | str]) -> dict[str, bytes]:
     for name in files:
         # A log may have come from someone else.
         if PurePosixPath(name).is_absolute() or {"..", ".git"} & set(PurePosixPath(name.lower()).parts):
-            raise UserError(f"The log names a file outside its folder: {name}")
+            raise UserError(Phrase("The log names a file outside its folder: {}", name))
     lang = state.config.lang
     return {
         name: (text if isinstance(text, str) else render(text, lang) + "\n").encode() for name, text in files.items()

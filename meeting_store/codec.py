@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from meeting_types import CAUSES, FORMAT_VERSION, Config, Excerpt, Message, Setup, UserError
+from meeting_types.phrase import Phrase
 from meeting_types.setup import DIFF_FILE
 
 _ALWAYS = ("to", "type", "mode", "by", "seen_at", "summary", "in_reply_to", "time")
@@ -30,8 +31,11 @@ def decode_setup(files: Mapping[str, str]) -> Setup:
     protocol = msgspec.json.decode(files["protocol.json"], type=dict[str, Any])
     if protocol["format_version"] not in range(1, FORMAT_VERSION + 1):
         raise UserError(
-            f"This discussion has format_version {protocol['format_version']}, and this release reads "
-            f"up to {FORMAT_VERSION}. Upgrade agents-meeting."
+            Phrase(
+                "This discussion has format_version {}, and this release reads up to {}. Upgrade agents-meeting.",
+                protocol["format_version"],
+                FORMAT_VERSION,
+            )
         )
     config = msgspec.convert(protocol, Config)
     if config.codebase:

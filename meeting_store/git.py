@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from meeting_types import UserError
+from meeting_types.phrase import Phrase
 
 #: How often a process looks for what another has written.
 POLL_SECONDS = 0.06
@@ -46,9 +47,9 @@ def git(
     except FileNotFoundError as error:
         if error.filename != "git":
             raise
-        raise UserError("git is not installed, and discussions are kept in it. Install git.") from None
+        raise UserError(Phrase("git is not installed, and discussions are kept in it. Install git.")) from None
     if done.returncode:
-        raise GitError(f"git failed in {cwd}: {done.stderr.decode(errors='replace').strip()}")
+        raise GitError(Phrase("git failed in {}: {}", cwd, done.stderr.decode(errors="replace").strip()))
     return done.stdout
 
 
@@ -61,7 +62,7 @@ def read_tip(repository: Path) -> str:
         tip = git("--git-dir=.", "rev-parse", "--verify", "refs/heads/main", cwd=repository)
     if not re.fullmatch(rb"[0-9a-f]{40}\s*", tip):
         raise GitError(
-            f"refs/heads/main in {repository} is damaged. `git fsck --lost-found` there finds the last commit."
+            Phrase("refs/heads/main in {} is damaged. `git fsck --lost-found` there finds the last commit.", repository)
         )
     return tip[:40].decode()
 

@@ -14,6 +14,7 @@ from meeting_store.files import fsync
 from meeting_store.git import POLL_SECONDS, Commit, git, init_repository, read_commits, read_tip
 from meeting_store.objects import ObjectStore, Tree
 from meeting_types import ENGINE, Codebase, Message, Post, Seat, Setup, UserError
+from meeting_types.phrase import Phrase
 from meeting_types.records import FollowUp, Retaken, Seating
 
 SUBJECT = "discuss: "
@@ -22,8 +23,12 @@ SUBJECT = "discuss: "
 class Damaged(UserError):
     def __init__(self, commit: Commit) -> None:
         super().__init__(
-            f"The commit {commit.sha[:12]} ({commit.subject}) is not one of a discussion's. "
-            "`meeting verify` checks the log; moving `main` back to before that commit repairs it."
+            Phrase(
+                "The commit {} ({}) is not one of a discussion's. "
+                "`meeting verify` checks the log; moving `main` back to before that commit repairs it.",
+                commit.sha[:12],
+                commit.subject,
+            )
         )
 
 
@@ -91,7 +96,7 @@ class GitLog(History):
         if (tip := read_tip(self.repository)) != self.commits[-1]:
             commits = self._load(f"{self.commits[-1]}..{tip}")
             if not commits or commits[0].parents != self.commits[-1:]:
-                raise UserError(f"The history of {self.repository} was rewritten while it was open.")
+                raise UserError(Phrase("The history of {} was rewritten while it was open.", self.repository))
             for commit in commits:
                 self.read(commit)
 

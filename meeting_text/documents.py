@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from io import BytesIO
 
 from meeting_types import UserError
+from meeting_types.phrase import Phrase
 
 MAX_DOCUMENT_BYTES = 50_000_000
 
@@ -38,7 +39,7 @@ def is_image(name: str, data: bytes) -> bool:
 def convert(kind: str, data: bytes, source: str) -> str:
     """HTML must be UTF-8. The converters are called directly: they fetch nothing, and load no model to guess a type."""
     if not can_convert():
-        raise NoConverter(f"{source} is {kind}, and reading that needs the extra `documents`.")
+        raise NoConverter(Phrase("{} is {}, and reading that needs the extra `documents`.", source, kind))
     from markitdown import StreamInfo, converters
 
     # pdfminer would print a line for each oddity of a file.
@@ -47,7 +48,9 @@ def convert(kind: str, data: bytes, source: str) -> str:
     try:
         text: str = converter[kind]().convert(BytesIO(data), StreamInfo(charset="utf-8"), **_UNESCAPED).markdown
     except Exception:  # Each parser below has errors of its own for a bad file.
-        raise UserError(f"{source} cannot be read as {kind}. Is it damaged, or locked with a password?") from None
+        raise UserError(
+            Phrase("{} cannot be read as {}. Is it damaged, or locked with a password?", source, kind)
+        ) from None
     if not text.strip():
-        raise UserError(f"{source} holds no text. If it is a scan, run OCR on it first.")
+        raise UserError(Phrase("{} holds no text. If it is a scan, run OCR on it first.", source))
     return text.replace("\0", "").replace("\f", "\n").encode(errors="replace").decode()

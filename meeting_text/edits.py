@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from meeting_text.wording import one_line
 from meeting_types import Unreadable
+from meeting_types.phrase import Phrase
 
 #: Each one is a search of the whole text.
 MOST_EDITS = 200
@@ -102,7 +103,9 @@ def place(text: str, edit: Edit) -> Place:
     """Where the edit's text is. Models wrap lines afresh, so white space may differ if there is no exact match."""
     old, new = edit
     if not old.strip():
-        raise Unreadable("an edit has no SEARCH text; to add words, quote the passage before them and repeat it")
+        raise Unreadable(
+            Phrase("an edit has no SEARCH text; to add words, quote the passage before them and repeat it")
+        )
     if old in text:
         start = _only(text, old, edit)
         end = start + len(old)
@@ -131,9 +134,9 @@ def edited(text: str, places: Sequence[Place]) -> str:
 def _only(text: str, old: str, edit: Edit) -> int:
     start = text.find(old)
     if start < 0:
-        raise Unreadable(f"the SEARCH text {edit.name} is not in the draft")
+        raise Unreadable(Phrase("the SEARCH text {} is not in the draft", edit.name))
     if text.find(old, start + 1) >= 0:
-        raise Unreadable(f"the SEARCH text {edit.name} is in the draft more than once, so more must be quoted")
+        raise Unreadable(Phrase("the SEARCH text {} is in the draft more than once, so more must be quoted", edit.name))
     return start
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from meeting_text.documents import MAX_DOCUMENT_BYTES, can_convert, convert, is_image, kind_of_document
 from meeting_types import UserError
+from meeting_types.phrase import Phrase
 
 MAX_INPUT_BYTES = 2_000_000
 
@@ -22,9 +23,11 @@ def decode(data: bytes, source: str) -> str:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{source}, line {line}: this is not UTF-8 (GBK or ANSI?). Save it as UTF-8.") from None
+        raise UserError(
+            Phrase("{}, line {}: this is not UTF-8 (GBK or ANSI?). Save it as UTF-8.", source, line)
+        ) from None
     if "\0" in text:
-        raise UserError(f"{source} holds NUL bytes, so it is not a text file. Save it as UTF-8 text.")
+        raise UserError(Phrase("{} holds NUL bytes, so it is not a text file. Save it as UTF-8 text.", source))
     refuse_piled_marks(text, source)
     return _plain_lines(text)
 
@@ -33,7 +36,7 @@ def refuse_piled_marks(text: str, source: str) -> None:
     """No script puts hundreds of accents on one letter, and Python takes quadratic time to normalize them."""
     for run in () if text.isascii() else re.findall(r"(?<![^\w\s!-~])[^\w\s!-~]{500,}", text):
         if sum(unicodedata.category(character) == "Mn" for character in run) >= 500:
-            raise UserError(f"{source} has hundreds of accents on one letter. Remove them.")
+            raise UserError(Phrase("{} has hundreds of accents on one letter. Remove them.", source))
 
 
 def decode_any(data: bytes) -> str | None:
@@ -74,11 +77,15 @@ def user_path(written: str | os.PathLike[str]) -> Path:
         with suppress(FileNotFoundError, NotADirectoryError):
             path.stat()
     except RuntimeError:
-        raise UserError(f"{written}: no user has that home folder. For a name that starts with ~, write ./~") from None
+        raise UserError(
+            Phrase("{}: no user has that home folder. For a name that starts with ~, write ./~", written)
+        ) from None
     except ValueError:
-        raise UserError(f"{os.fspath(written)!r} holds a character that no path can. Check the path.") from None
+        raise UserError(
+            Phrase("{!r} holds a character that no path can. Check the path.", os.fspath(written))
+        ) from None
     except OSError as error:
-        raise UserError(f"Cannot use {written}: {error.strerror}. Check the path.") from None
+        raise UserError(Phrase("Cannot use {}: {}. Check the path.", written, error.strerror)) from None
     return path
 
 
@@ -93,41 +100,43 @@ def read_text(path: Path, limit: int = MAX_INPUT_BYTES) -> str:
 
 
 def read_standard_input() -> str:
-    return decode(_read(None), "Standard input")
+    return decode(_read(None), Phrase("Standard input"))
 
 
 def read_context(written: str) -> str:
     """A diff, a log, notes or a document: from a file or, for `-`, from standard input."""
     source = f"--context-file {written}"
     if re.match(r"(?i)(https?|ftp)://", written):
-        raise UserError(f"{source} is a URL, and nothing is fetched. Download it, and name the file.")
+        raise UserError(Phrase("{} is a URL, and nothing is fetched. Download it, and name the file.", source))
     data = _read(None if written == "-" else expanded(written), MAX_DOCUMENT_BYTES)
     if is_image(written, data):
-        raise UserError(f"{source} is an image, and seats read only text. Describe it, or pass its text.")
+        raise UserError(Phrase("{} is an image, and seats read only text. Describe it, or pass its text.", source))
     kind = kind_of_document(written, data)
     # Without the converter, HTML is still text.
     if kind and (kind != "HTML" or can_convert()):
         data = convert(kind, (decode_any(data) or "").encode() if kind == "HTML" else data, source).encode()
     if len(data) > MAX_INPUT_BYTES:
-        raise UserError(f"{source} is over the limit of 2 MB of text. Shorten it, or pass it with --codebase.")
+        raise UserError(Phrase("{} is over the limit of 2 MB of text. Shorten it, or pass it with --codebase.", source))
     if (text := decode_any(data)) is None:
-        raise UserError(f"{source} is not a text file. Save it as UTF-8 text, PDF, DOCX or HTML.")
+        raise UserError(Phrase("{} is not a text file. Save it as UTF-8 text, PDF, DOCX or HTML.", source))
     # An empty diff or a failed export would otherwise be paid for, and judged safe.
     if not text.strip():
-        raise UserError(f"--context-file {written} is empty. Check what fills it, or drop the option.")
+        raise UserError(Phrase("--context-file {} is empty. Check what fills it, or drop the option.", written))
     return text
 
 
 def _read(path: Path | None, limit: int = MAX_INPUT_BYTES) -> bytes:
     """With no path, standard input."""
-    name = path or "Standard input"
+    name = path or Phrase("Standard input")
     try:
         with path.open("rb") if path else nullcontext(sys.stdin.buffer) as file:
             data = file.read(limit + 1)
     except OSError as error:
-        raise UserError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
+        raise UserError(Phrase("Cannot read {}: {}. Check the path.", name, error.strerror)) from None
     if len(data) > limit:
-        raise UserError(f"{name} is over the limit of {limit / 1e6:g} MB. Shorten it, or pass it with --codebase.")
+        raise UserError(
+            Phrase("{} is over the limit of {:g} MB. Shorten it, or pass it with --codebase.", name, limit / 1000000.0)
+        )
     return data
 
 

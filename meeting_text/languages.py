@@ -8,7 +8,10 @@ from gettext import GNUTranslations, NullTranslations
 from importlib import import_module
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from babel.messages import Catalog
 
 
 def template_path(name: str) -> Path:
@@ -28,15 +31,22 @@ def translations(lang: str) -> NullTranslations:
     return GNUTranslations(BytesIO(_compiled(lang)))
 
 
+@cache
+def catalogue(lang: str) -> "Catalog":
+    from babel.messages import pofile
+
+    return pofile.read_po(BytesIO(template_path(f"locale/{lang}.po").read_bytes()))
+
+
 def _compiled(lang: str) -> bytes:
     """Compiling would double the time of `status`, so the result is kept beside the code, if that can be written."""
     source = template_path(f"locale/{lang}.po").read_bytes()
     kept = template_path(f"__pycache__/{lang}.{zlib.crc32(source):08x}.mo")
     with suppress(OSError):
         return kept.read_bytes()
-    from babel.messages import mofile, pofile
+    from babel.messages import mofile
 
-    mofile.write_mo(compiled := BytesIO(), pofile.read_po(BytesIO(source)))
+    mofile.write_mo(compiled := BytesIO(), catalogue(lang))
     with suppress(OSError):
         kept.parent.mkdir(exist_ok=True)
         (partial := kept.with_suffix(f".{os.urandom(4).hex()}")).write_bytes(compiled.getvalue())

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from meeting_text.languages import translations
+from meeting_text.recognising import recognised
 from meeting_text.wording import printable
-from meeting_types import CAUSES, Message, UserError
+from meeting_types import CAUSES, EngineError, Message, UserError
 from meeting_types.phrase import Code, Phrase, Stored, series
 
 # Most codes are plain English already.
@@ -36,18 +37,19 @@ def translated(text: str, lang: str) -> str:
     """A Phrase, a Code or Stored words in this language. Other text is a person's or a model's, and stays as it is."""
     catalogue = translations(lang)
     if isinstance(text, Phrase):
-        values = (translated(value, lang) if isinstance(value, str) else value for value in text.values)
+        values = (translated(value, lang) if isinstance(value, str) else value for value in map(words_of, text.values))
         return catalogue.gettext(text.pattern).format(*values) if text.pattern else ""
     if isinstance(text, Code):
         return str(catalogue.pgettext("code", text))
     if isinstance(text, Stored) and text:
-        if (whole := catalogue.gettext(text)) != text:
-            return whole
-        # What follows a colon may be a parser's or a provider's own words.
-        ours, colon, theirs = text.partition(": ")
-        if ours and colon and (found := catalogue.gettext(ours)) != ours:
-            return found + catalogue.gettext(": ") + theirs
+        return whole if (whole := catalogue.gettext(text)) != text else recognised(str(text), lang)
     return str(text)
+
+
+def words_of(value: object) -> object:
+    """An error's Phrase, if it is an error that has one."""
+    said = value.args[0] if isinstance(value, Exception) and value.args else None
+    return said if isinstance(said, Phrase) else value
 
 
 def phrases(lang: str) -> Callable[..., str]:
@@ -80,7 +82,12 @@ def duration(seconds: float, lang: str = "en") -> str:
 def refusing_in(lang: str) -> Iterator[None]:
     try:
         yield
-    except UserError as error:
-        if error.args and isinstance(error.args[0], Phrase):
-            error.args, error.lang = (translated(error.args[0], lang),), lang
+    except (UserError, EngineError) as error:
+        refuse_in(lang, error)
         raise
+
+
+def refuse_in(lang: str, error: UserError | EngineError) -> None:
+    """An error that is left in English can still be translated by a caller who knows better."""
+    if lang != "en" and isinstance(words := words_of(error), Phrase):
+        error.args, error.lang = (translated(words, lang),), lang

@@ -1,7 +1,7 @@
 """Frozen records and the Protocols that the layers meet at."""
 
 from meeting_types.actions import Action, Check, Gate, Marker, Stop, Text, Wait, Wake, Write
-from meeting_types.failure import CAUSES, Failure, Unreadable, UserError
+from meeting_types.failure import CAUSES, EngineError, Failure, Unreadable, UserError
 from meeting_types.log import ENGINE, HUMAN, Citation, Message, Post, Reading, Usage
 from meeting_types.protocols import Clock, Format, Log, Runtime, RuntimeKind
 from meeting_types.runtime import Desk, Price, Probe, Prompt, Reply, RuntimeFacts
@@ -25,6 +25,7 @@ __all__ = [
     "Config",
     "Desk",
     "Diff",
+    "EngineError",
     "Event",
     "Excerpt",
     "Failure",

@@ -19,6 +19,13 @@ class UserError(Exception):
     lang = "en"
 
 
+class EngineError(RuntimeError):
+    """The engine did not come up, or would not go."""
+
+    #: The language of the message.
+    lang = "en"
+
+
 class Unreadable(UserError):
     """A model's reply cannot be used. The model is told why, as it is of any UserError that reading its reply meets."""
 

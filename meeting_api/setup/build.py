@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from meeting_api.setup.language import language_of
+from meeting_api.setup.language import asked_in, language_of
 from meeting_api.setup.lists import by_seat, with_models
 from meeting_api.setup.options import check_options, find_option, flag, format_options, values_of
 from meeting_api.setup.session import read_session
@@ -30,6 +30,7 @@ from meeting_text import (
     storable,
 )
 from meeting_text.documents import NoConverter
+from meeting_text.words import refusing_in
 from meeting_types import Config, Seat, Setup, Text, UserError
 from meeting_types.phrase import Phrase
 
@@ -55,14 +56,20 @@ class Built(NamedTuple):
 
 def build(given: Mapping[str, Any], saved: Mapping[str, Any]) -> Built:
     """An option's value is the one given, else what the source implies, else the saved default, else the format's."""
-    given, saved = check_options(given), check_options(saved)
-    _check_exclusions(given)
-    seats_itself = not load_format(given.get("format", saved.get("format", "meeting"))).needs_seats
-    if seats_itself or any(given.get(name) for name in SEAT_SOURCES):
-        saved = {name: value for name, value in saved.items() if name not in SEAT_SOURCES}
-    if given.get("pure"):
-        saved.pop("extensions", None)
-    source = _source(given, saved)
+    with refusing_in(asked_in({**saved, **given})):
+        given, saved = check_options(given), check_options(saved)
+        _check_exclusions(given)
+        seats_itself = not load_format(given.get("format", saved.get("format", "meeting"))).needs_seats
+        if seats_itself or any(given.get(name) for name in SEAT_SOURCES):
+            saved = {name: value for name, value in saved.items() if name not in SEAT_SOURCES}
+        if given.get("pure"):
+            saved.pop("extensions", None)
+        source = _source(given, saved)
+    with refusing_in(asked_in({"topic": source.question, **saved, **given})):
+        return _built(source, given, saved)
+
+
+def _built(source: Source, given: Mapping[str, Any], saved: Mapping[str, Any]) -> Built:
     owners = [one.owner for one in map(find_option, given) if one and one.traits.implies_format]
     implied = {"format": owners[0]} if owners else {}
     options = {**saved, **implied, **source.implies, **given}
@@ -81,7 +88,9 @@ def build(given: Mapping[str, Any], saved: Mapping[str, Any]) -> Built:
     parts += map(_context, dict.fromkeys(values_of(options, "context_file")))
     words = _question(source, options), "\n\n".join(filter(None, map(storable, parts)))
     if sum(len(text.encode()) for text in words) > MAX_INPUT_BYTES:
-        raise UserError("The question and background are over the limit of 2 MB. Pass large files with --codebase.")
+        raise UserError(
+            Phrase("The question and background are over the limit of 2 MB. Pass large files with --codebase.")
+        )
     scan = "\n" in words[0]
     question, background = mask_words(words[0], scan=scan), mask_words(words[1], scan=True)
     masked = (
@@ -90,7 +99,7 @@ def build(given: Mapping[str, Any], saved: Mapping[str, Any]) -> Built:
         else []
     )
     if not question and not other_questions:
-        raise UserError('There is no question. Give one, as in: meeting run "Should we move to Postgres?"')
+        raise UserError(Phrase('There is no question. Give one, as in: meeting run "Should we move to Postgres?"'))
     neutral = any(trait.neutral_seats for trait in traits.values())
     table = source if source.seats or not rules.needs_seats else default_table(neutral)
     seats, roles = _table(table, rules, options, named=bool(source.seats), saved_models="models" not in given)
@@ -110,7 +119,7 @@ def build(given: Mapping[str, Any], saved: Mapping[str, Any]) -> Built:
     )
     if config.max_meeting + 3 * config.max_rr + 2 > MAX_MESSAGES_A_SEAT:
         raise UserError(
-            f"--max-meeting and --max-rr allow more than the limit of {MAX_MESSAGES_A_SEAT:,} messages a seat."
+            Phrase("--max-meeting and --max-rr allow more than the limit of {:,} messages a seat.", MAX_MESSAGES_A_SEAT)
         )
     setup = rules.prepare(Setup(config=config, question=question, background=background, roles=roles))
     check_seat_names([seat.name for seat in setup.config.seats])
@@ -125,7 +134,9 @@ def current_project() -> Path:
     here = Path.cwd()
     own = [folder for folder in (here, *here.parents) if not Path.home().resolve().is_relative_to(folder)]
     if not own:
-        raise UserError("This folder is or holds your home, with your keys. Name what they may read with --codebase.")
+        raise UserError(
+            Phrase("This folder is or holds your home, with your keys. Name what they may read with --codebase.")
+        )
     return next((folder for folder in own if (folder / ".git").exists()), here)
 
 
@@ -134,7 +145,7 @@ def _implied_by_diff(options: Mapping[str, Any]) -> dict[str, Any]:
         return {}
     # An unset shell variable must not turn into a discussion without the change.
     if not str(options["diff"]).strip():
-        raise UserError("--diff is empty. Check what fills it, or give no value for the main branch.")
+        raise UserError(Phrase("--diff is empty. Check what fills it, or give no value for the main branch."))
     implied = {"topic": render(Text("prompts/merge.md.j2"), options.get("lang", "en"))}
     return implied if "codebase" in options else {**implied, "codebase": [str(current_project())]}
 
@@ -143,14 +154,16 @@ def _context(file: str) -> str:
     try:
         return read_context(file)
     except NoConverter as error:
-        raise UserError(f"{error} To get it, {how_to_install('documents')}.") from None
+        raise UserError(Phrase("{} To get it, {}.", error, how_to_install("documents"))) from None
 
 
 def _source(given: Mapping[str, Any], saved: Mapping[str, Any]) -> Source:
     if "session" in given:
         return read_session(given["session"], given.get("cwd", saved.get("cwd", ".")))
     if "cwd" in given:
-        raise UserError("--cwd is for the paths in a --session file. To show the seats a folder, use --codebase.")
+        raise UserError(
+            Phrase("--cwd is for the paths in a --session file. To show the seats a folder, use --codebase.")
+        )
     return read_spec(expanded(given["spec"])) if "spec" in given else named_table({**saved, **given})
 
 
@@ -159,12 +172,14 @@ def _check_exclusions(given: Mapping[str, Any]) -> None:
     for name in used:
         excluded = (*_EXCLUDES.get(name, ()), *(SEAT_SOURCES if name in SEAT_SOURCES else ()))
         if other := next((other for other in used if other in excluded and other != name), None):
-            raise UserError(f"{flag(name)} and {flag(other)} exclude each other. Drop one.")
+            raise UserError(Phrase("{} and {} exclude each other. Drop one.", flag(name), flag(other)))
     words = [one.name for one in map(find_option, given) if one and one.owner and not one.traits.file]
     try:
         msgspec.json.encode([given.get(name) for name in (*_EXCLUDES["spec"], "agents", *words)], enc_hook=str)
     except UnicodeEncodeError:
-        raise UserError("An option holds bytes that are not UTF-8. Set the terminal to UTF-8, or use --spec.") from None
+        raise UserError(
+            Phrase("An option holds bytes that are not UTF-8. Set the terminal to UTF-8, or use --spec.")
+        ) from None
 
 
 def _own_options(given: Mapping[str, Any], options: Mapping[str, Any], format_name: str) -> dict[str, Any]:
@@ -172,7 +187,9 @@ def _own_options(given: Mapping[str, Any], options: Mapping[str, Any], format_na
     declared = format_options(format_name)
     for name, value in given.items():
         if value and name not in declared and (option := find_option(name)) and option.owner:
-            raise UserError(f"{flag(name)} belongs to --format {option.owner}, and this is {format_name}. Drop one.")
+            raise UserError(
+                Phrase("{} belongs to --format {}, and this is {}. Drop one.", flag(name), option.owner, format_name)
+            )
     own = {name: options[name] for name in load_format(format_name).reads if name in options}
     for name, option in declared.items():
         if options.get(name) is not None:
@@ -199,12 +216,14 @@ def _table(
 ) -> tuple[tuple[Seat, ...], dict[str, str]]:
     built_in = rules.built_in_seats(options)
     if taken := next((seat.name for seat in table.seats if resolve_name(seat.name, built_in)), None):
-        raise UserError(f"This format has its own seat '{taken}'. Leave that one out, or give it another name.")
+        raise UserError(
+            Phrase("This format has its own seat '{}'. Leave that one out, or give it another name.", taken)
+        )
     seats = (*(Seat(name=name) for name in built_in), *table.seats)
     names = [seat.name for seat in seats]
     check_seat_names(names)
     roles = {**{name: render(role) for name, role in built_in.items()}, **table.roles}
-    where = "--stances" if named else "--stances, with no --agents"
+    where = "--stances" if named else Phrase("--stances, with no --agents")
     for name, stance in by_seat(options.get("stances", {}), names, where).items():
         if stance:
             roles[name] = f"{roles.get(name, '')}\n\n{render(Text('roles/stance.md.j2', {'stance': stance}))}".strip()

@@ -11,6 +11,7 @@ import msgspec
 from meeting_text import one_line, read_text
 from meeting_text.incoming import refuse_piled_marks
 from meeting_types import UserError
+from meeting_types.phrase import Phrase, Stored
 
 T = TypeVar("T")
 YAML_SUFFIXES = (".yaml", ".yml")
@@ -28,16 +29,18 @@ def read_document(path: Path, shape: type[T], layout: str) -> tuple[T, list[str]
         refuse_piled_marks(msgspec.json.encode(record).decode(), str(path))
         return record, list(_unused(path, found, record))
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{path}: {one_line(error)}. {layout}") from None
+        raise UserError(Phrase("{}: {}. {}", path, one_line(error), layout)) from None
 
 
 def _json(text: str, path: Path) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_unique, strict=False)
     except json.JSONDecodeError as error:
-        fix = "Use straight double quotes, and no comment, code fence or comma before a closing bracket."
-        problem = error.msg if text.strip() else "the file is empty"
-        raise UserError(f"{path}, line {error.lineno}: this is not valid JSON ({problem}). {fix}") from None
+        fix = Phrase("Use straight double quotes, and no comment, code fence or comma before a closing bracket.")
+        problem = error.msg if text.strip() else Phrase("the file is empty")
+        raise UserError(
+            Phrase("{}, line {}: this is not valid JSON ({}). {}", path, error.lineno, problem, fix)
+        ) from None
 
 
 def _yaml(text: str, path: Path) -> Any:
@@ -51,7 +54,9 @@ def _yaml(text: str, path: Path) -> Any:
         def fetch_more_tokens(self) -> None:
             # Either would make a small file take minutes.
             if self.flow_level > _MOST_NESTED or self.aliases > _MOST_ALIASES:
-                raise ValueError(f"it has over {_MOST_NESTED} nested brackets, or over {_MOST_ALIASES} aliases")
+                raise ValueError(
+                    Phrase("it has over {} nested brackets, or over {} aliases", _MOST_NESTED, _MOST_ALIASES)
+                )
             super().fetch_more_tokens()  # type: ignore[no-untyped-call,unused-ignore]
 
         def fetch_alias(self) -> None:
@@ -66,16 +71,18 @@ def _yaml(text: str, path: Path) -> Any:
         return yaml.load(text, Loader)
     except yaml.YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), one_line(getattr(error, "problem", error))
-        fix = "Use plain spaces, not tabs or no-break spaces; quote a value that holds ': '; and use no code fence."
-        where = f", line {mark.line + 1}" if mark else ""
-        raise UserError(f"{path}{where}: this is not valid YAML ({problem}). {fix}") from None
+        fix = Phrase(
+            "Use plain spaces, not tabs or no-break spaces; quote a value that holds ': '; and use no code fence."
+        )
+        where = Phrase(", line {}", mark.line + 1) if mark else ""
+        raise UserError(Phrase("{}{}: this is not valid YAML ({}). {}", path, where, Stored(problem), fix)) from None
 
 
 def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     found = {}
     for key, value in pairs:
         if key in found:
-            raise ValueError(f"the key '{key}' is there twice")
+            raise ValueError(Phrase("the key '{}' is there twice", key))
         found[key] = value
     return found
 
@@ -90,6 +97,6 @@ def _unused(path: Path, found: Any, record: Any, where: str = "") -> Iterator[st
             if key in record.__struct_fields__:
                 yield from _unused(path, value, getattr(record, key), f"{where}{key}.")
             elif near := get_close_matches(key.lower(), set(record.__struct_fields__) - set(found), cutoff=0.8):
-                raise UserError(f"{path}: there is no key '{where}{key}'. Did you mean '{near[0]}'?")
+                raise UserError(Phrase("{}: there is no key '{}{}'. Did you mean '{}'?", path, where, key, near[0]))
             else:
                 yield f"{where}{key}"

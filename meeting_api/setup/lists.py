@@ -10,6 +10,7 @@ from meeting_core import require_seat
 from meeting_seats.models import LEVELS, QUOTES, with_model
 from meeting_text import split_list
 from meeting_types import Seat, UserError
+from meeting_types.phrase import Phrase, series
 
 # Tried once for each run of blanks, and not at each of its lines, which would take quadratic time.
 _LINE_END = r"(?<!\s)[^\S\n]*+\n"
@@ -36,9 +37,9 @@ def by_seat(value: str | Mapping[str, str], seats: Sequence[str], where: str) ->
     for written, text in _pairs(value, where) if isinstance(value, str) else value.items():
         seat = require_seat(written, seats, where)
         if seat in found:
-            raise UserError(f"{where} names the seat '{seat}' twice. Keep one.")
+            raise UserError(Phrase("{} names the seat '{}' twice. Keep one.", where, seat))
         if not isinstance(text, str):
-            raise UserError(f"{where}: the value for '{seat}' must be text, in quotes.")
+            raise UserError(Phrase("{}: the value for '{}' must be text, in quotes.", where, seat))
         found[seat] = text.strip()
     return found
 
@@ -53,7 +54,9 @@ def _pairs(text: str, where: str) -> list[tuple[str, str]]:
             return pairs
     except (ValueError, RecursionError):
         pass
-    unreadable = UserError(f'{where} cannot be read. Write {{"a": "…", "b": "…"}} or a=…,b=… with the names of seats.')
+    unreadable = UserError(
+        Phrase("{} cannot be read. Write {} or a=…,b=… with the names of seats.", where, '{"a": "…", "b": "…"}')
+    )
     if text.startswith(("{", "｛")):
         if not text.endswith(("}", "｝")):
             raise unreadable
@@ -81,7 +84,12 @@ def with_models(seats: Sequence[Seat], models: str | Mapping[str, str]) -> tuple
         chosen = dict(zip(names, items, strict=True))
     else:
         raise UserError(
-            f"--models lists {len(items)} models for the seats {', '.join(names)}. Give one for all, one for each, "
-            f"or pairs such as {names[0]}={items[0]}."
+            Phrase(
+                "--models lists {} models for the seats {}. Give one for all, one for each, or pairs such as {}={}.",
+                len(items),
+                series(names),
+                names[0],
+                items[0],
+            )
         )
     return tuple(with_model(seat, chosen[seat.name], "--models") if seat.name in chosen else seat for seat in seats)

@@ -26,8 +26,11 @@ from meeting_text import split_list, suggest
 from meeting_text.incoming import refuse_piled_marks
 from meeting_text.languages import languages
 from meeting_types import UserError
+from meeting_types.failure import N_
+from meeting_types.phrase import Phrase, series
 
-_KINDS = {int: "a whole number", float: "a plain number", bool: "true or false"}
+_KINDS = {int: Phrase("a whole number"), float: Phrase("a plain number"), bool: Phrase("true or false")}
+_BOUNDS = (N_(" from {:,.10g}"), N_(" above {:,.10g}"), N_(" up to {:,.10g}"), N_(" below {:,.10g}"))
 
 
 def _about(group: str, metavar: str, description: str, **limits: Any) -> Meta:
@@ -132,11 +135,15 @@ class Option(NamedTuple):
                 value = split_list(msgspec.convert(value, str | list[str]))
             return msgspec.convert(_plain(value), Literal[self.words] if self.words else self.annotated, strict=False)
         except msgspec.ValidationError:
-            fix = f"one of: {', '.join(self.words)}" if self.words else _KINDS.get(self.kind, "text")
-            fix = f"{self.metavar} as {fix}" if self.kind is float else fix
-            bounds = {"from": self.limits.ge, "above": self.limits.gt, "up to": self.limits.le, "below": self.limits.lt}
-            limit = "".join(f" {word} {bound:,.10g}" for word, bound in bounds.items() if bound is not None)
-            raise UserError(f"{where}{flag(self.name)} cannot be {str(value)[:80]!r}. Give {fix}{limit}.") from None
+            fix = Phrase("one of: {}", series(self.words)) if self.words else _KINDS.get(self.kind, Phrase("text"))
+            fix = Phrase("{} as {}", self.metavar, fix) if self.kind is float else fix
+            bounds = (self.limits.ge, self.limits.gt, self.limits.le, self.limits.lt)
+            limit = series(
+                (Phrase(it, bound) for it, bound in zip(_BOUNDS, bounds, strict=True) if bound is not None), ""
+            )
+            raise UserError(
+                Phrase("{}{} cannot be {!r}. Give {}{}.", where, flag(self.name), str(value)[:80], fix, limit)
+            ) from None
 
 
 def declared(options: Any, owner: str = "") -> dict[str, Option]:
@@ -145,7 +152,9 @@ def declared(options: Any, owner: str = "") -> dict[str, Option]:
     for name, annotated in get_type_hints(options, include_extras=True).items() if options else ():
         kind, about = get_args(annotated) if get_origin(annotated) is Annotated else (annotated, None)
         if not isinstance(about, Meta) or not about.extra:
-            raise UserError(f"The {owner} format must declare '{name}' as Annotated[TYPE, option(…)]. Mend it.")
+            raise UserError(
+                Phrase("The {} format must declare '{}' as Annotated[TYPE, option(…)]. Mend it.", owner, name)
+            )
         description = f"{owner}: {about.description}" if owner else about.description or ""
         found[name] = Option(name, annotated, kind, description, about, owner, **about.extra)
     return found
@@ -153,7 +162,9 @@ def declared(options: Any, owner: str = "") -> dict[str, Option]:
 
 def format_options(name: str) -> dict[str, Option]:
     if not isinstance(options := load_format(name).options, type | None):
-        raise UserError(f"The {name} plug-in's `options` must be a TypedDict. Name general options in its `reads`.")
+        raise UserError(
+            Phrase("The {} plug-in's `options` must be a TypedDict. Name general options in its `reads`.", name)
+        )
     return declared(options, name)
 
 
@@ -200,13 +211,13 @@ def check_options(given: Mapping[str, Any], where: str = "") -> dict[str, Any]:
     for written, value in given.items():
         name = written.strip().lower().removeprefix("--").replace("-", "_")
         if not (option := find_option(name)):
-            raise UserError(f"{where}There is no option '{written}'.{suggest(name, all_options())}")
+            raise UserError(Phrase("{}There is no option '{}'.{}", where, written, suggest(name, all_options())))
         if value is None:
             continue
         if not option.owner or (option.owner in BUILT_IN and not for_plug_in):
             value = option.check(value, where)
         if checked.setdefault(name, value) != value:
-            raise UserError(f"{where}{flag(name)} is given twice, in two spellings. Keep one.")
+            raise UserError(Phrase("{}{} is given twice, in two spellings. Keep one.", where, flag(name)))
     return checked
 
 
@@ -215,20 +226,27 @@ def _with_table(given: Mapping[str, Any], where: str) -> dict[str, Any]:
     own, tables = check_options({**given, "table": None}, where), load_settings(os.environ).tables
     path, written = settings_path(os.environ), str(given["table"])
     if not (name := resolve_name(written, tables)):
-        known = f"It has: {', '.join(tables)}." if tables else "Add one, with agents, roles and models."
-        raise UserError(f"{where}There is no [tables.{written[:60]}] in {path}.{suggest(written, tables)} {known}")
+        known = Phrase("It has: {}.", series(tables)) if tables else Phrase("Add one, with agents, roles and models.")
+        raise UserError(
+            Phrase("{}There is no [tables.{}] in {}.{} {}", where, written[:60], path, suggest(written, tables), known)
+        )
     if other := next((one for one in ("agents", "scenario", "auto_select", "spec", "session") if own.get(one)), None):
-        raise UserError(f"{where}--table and {flag(other)} exclude each other. Drop one.")
-    where, table = f"In {path}, [tables.{name}]: ", {key.lower(): value for key, value in tables[name].items()}
+        raise UserError(Phrase("{}--table and {} exclude each other. Drop one.", where, flag(other)))
+    where, table = (
+        Phrase("In {}, [tables.{}]: ", path, name),
+        {key.lower(): value for key, value in tables[name].items()},
+    )
     roles = table.pop("roles", {})
     if strange := [key for key in table if key.replace("-", "_") not in _IN_A_TABLE]:
         keys = ("roles", *_IN_A_TABLE)
-        raise UserError(f"{where}'{strange[0]}' has no place here.{suggest(strange[0], keys)} Use: {', '.join(keys)}.")
+        raise UserError(
+            Phrase("{}'{}' has no place here.{} Use: {}.", where, strange[0], suggest(strange[0], keys), series(keys))
+        )
     if not isinstance(roles, dict) or not all(isinstance(role, str) for role in roles.values()):
-        raise UserError(f'{where}Write each role as text, as in: roles.ops = "You carry the pager."')
+        raise UserError(Phrase('{}Write each role as text, as in: roles.ops = "You carry the pager."', where))
     table = check_options(table, where)
     if not (seats := split_list(table.get("agents", [*roles]))):
-        raise UserError(f'{where}It has no seats. Add: agents = ["a", "b"]')
+        raise UserError(Phrase('{}It has no seats. Add: agents = ["a", "b"]', where))
     for key, value in {"roles": roles, **table}.items():
         for seat in value if isinstance(value, dict) else ():
             require_seat(seat, seats, where + key)
@@ -243,7 +261,7 @@ def values_of(options: Mapping[str, Any], name: str) -> list[str]:
     values = [line.strip() for line in value.strip().split("\n") if line.strip()] if isinstance(value, str) else value
     # An unset shell variable must not turn into a discussion without the code.
     if (isinstance(value, str) and not values) or not all(item.strip() for item in values):
-        raise UserError(f"{flag(name)} is empty. Check what fills it, or drop the option.")
+        raise UserError(Phrase("{} is empty. Check what fills it, or drop the option.", flag(name)))
     return list(values)
 
 

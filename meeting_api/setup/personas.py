@@ -16,13 +16,14 @@ from meeting_api.setup.documents import YAML_SUFFIXES, read_document
 from meeting_core import check_seat_names, fold_name
 from meeting_text import MAX_INPUT_BYTES, expanded, one_line, suggest, template_path
 from meeting_types import UserError
+from meeting_types.phrase import Phrase, series
 
 DEFAULT_FOLDER = "agents"
 SUFFIXES = (".json", *YAML_SUFFIXES)
 # High enough that `architecture` and `developer` stay plain names beside `architect` and `devops`.
 _NEAR = 0.86
 _FAMILIES = ("gstack_", "ecc_")
-_LAYOUT = "A persona has `name`, `role` and `system_prompt`, each of them text."
+_LAYOUT = Phrase("A persona has `name`, `role` and `system_prompt`, each of them text.")
 
 
 class Persona(Struct, frozen=True):
@@ -46,7 +47,9 @@ def find_scenario(written: str) -> Scenario:
     known = {scenario.name: scenario for scenario in scenarios()}
     if found := known.get(fold_name(written).strip().replace("-", "_")):
         return found
-    raise UserError(f"There is no scenario '{written}'.{suggest(written, known)} The scenarios: {', '.join(known)}.")
+    raise UserError(
+        Phrase("There is no scenario '{}'.{} The scenarios: {}.", written, suggest(written, known), series(known))
+    )
 
 
 def read_persona(path: Path) -> Persona:
@@ -54,16 +57,18 @@ def read_persona(path: Path) -> Persona:
     try:
         persona = checked(found)
     except UserError as error:
-        raise UserError(f"{path}: {error}") from None
+        raise UserError(Phrase("{}: {}", path, error)) from None
     if fold_name(persona.name) != _key(path):
-        raise UserError(f"{path} holds the persona '{persona.name}'. Rename it to {persona.name}{path.suffix}.")
+        raise UserError(
+            Phrase("{} holds the persona '{}'. Rename it to {}{}.", path, persona.name, persona.name, path.suffix)
+        )
     return persona
 
 
 def checked(persona: Persona) -> Persona:
     for field in persona.__struct_fields__:
         if not getattr(persona, field).strip():
-            raise UserError(f"`{field}` is empty. Fill it in.")
+            raise UserError(Phrase("`{}` is empty. Fill it in.", field))
     name = unicodedata.normalize("NFC", persona.name.strip())
     check_seat_names([name])
     return Persona(name, one_line(persona.role), persona.system_prompt.strip())
@@ -81,7 +86,7 @@ class Library:
         self.folder = Path(DEFAULT_FOLDER) if agents_dir is None else expanded(agents_dir)
         self._named = agents_dir is not None
         if self._named and not self.folder.is_dir():
-            raise UserError(f"--agents-dir {self.folder} is not a folder. Check the path.")
+            raise UserError(Phrase("--agents-dir {} is not a folder. Check the path.", self.folder))
         self.own = persona_files(self.folder)
         added = [path for folder in _package_folders() for path in persona_files(folder)]
         self._files = [*self.own, *added, *persona_files(template_path("personas"))]
@@ -107,15 +112,19 @@ class Library:
         """None for a plain name. One that was surely meant for a persona is refused."""
         if paths := [path for path in self.namesakes(name) if not self.is_foreign(path)]:
             if twins := [path for path in paths[1:] if path.parent == paths[0].parent]:
-                raise UserError(f"{paths[0]} and {twins[0]} are both the persona '{name}'. Keep one.")
+                raise UserError(Phrase("{} and {} are both the persona '{}'. Keep one.", paths[0], twins[0], name))
             return read_persona(paths[0])
         for path in self.own:
             if not self.is_foreign(path) and fold_name(_name_inside(path)) == fold_name(name):
                 return read_persona(path)
         if near := self._near(fold_name(name)):
             raise UserError(
-                f"There is no persona '{name}'. Did you mean '{near}'? `meeting personas list` shows them all;"
-                " for a seat with no persona, choose a name that is less alike."
+                Phrase(
+                    "There is no persona '{}'. Did you mean '{}'? `meeting personas list` shows them all; for a seat "
+                    "with no persona, choose a name that is less alike.",
+                    name,
+                    near,
+                )
             )
         return None
 
@@ -123,9 +132,9 @@ class Library:
         if persona := self.find(name):
             return persona
         if paths := self.namesakes(name):
-            raise UserError(f"{paths[0]} has no `system_prompt`, so it is not a persona. {_LAYOUT}")
+            raise UserError(Phrase("{} has no `system_prompt`, so it is not a persona. {}", paths[0], _LAYOUT))
         hint = suggest(name, map(_key, self.files()))
-        raise UserError(f"There is no persona '{name}'.{hint} `meeting personas list` shows them all.")
+        raise UserError(Phrase("There is no persona '{}'.{} `meeting personas list` shows them all.", name, hint))
 
     def _near(self, name: str) -> str | None:
         if len(name) < 5:
@@ -149,5 +158,5 @@ def _name_inside(path: Path) -> str:
 def _package_folders() -> Iterator[Path]:
     for name in sorted(meeting_plugins.registered("persona").names):
         if not hasattr(package := meeting_plugins.load("persona", name), "__path__"):
-            raise UserError(f"The persona plug-in '{name}' must name a package. Repair or uninstall it.")
+            raise UserError(Phrase("The persona plug-in '{}' must name a package. Repair or uninstall it.", name))
         yield from map(Path, package.__path__)

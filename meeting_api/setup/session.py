@@ -10,8 +10,9 @@ from meeting_api.setup.source import Source
 from meeting_core import check_seat_names, fold_name
 from meeting_text import expanded, one_line, render
 from meeting_types import Seat, Text, UserError
+from meeting_types.phrase import Phrase, series
 
-_LAYOUT = 'A session is {"topic": {"title": "…"}, "agents": [{"id": "…", "expertise": "…"}, …]}.'
+_LAYOUT = Phrase("A session is {}.", '{"topic": {"title": "…"}, "agents": [{"id": "…", "expertise": "…"}, …]}')
 Lines = list[str] | str | None
 
 
@@ -45,18 +46,20 @@ def read_session(file: str, cwd: str = ".") -> Source:
     """The paths in the file are relative to `cwd`. So is its own, if it is not found from here."""
     path, root = expanded(file), expanded(cwd)
     if not root.is_dir():
-        raise UserError(f"--cwd {root} is not a folder. Check the path.")
+        raise UserError(Phrase("--cwd {} is not a folder. Check the path.", root))
     if not path.exists() and (root / path).exists():
         path = root / path
     session, unused = read_document(path, Session, _LAYOUT)
     topic = session.topic
     if not topic.title.strip() or not session.agents:
-        raise UserError(f"{path}: `{'agents' if topic.title.strip() else 'topic.title'}` is empty. {_LAYOUT}")
+        raise UserError(
+            Phrase("{}: `{}` is empty. {}", path, "agents" if topic.title.strip() else "topic.title", _LAYOUT)
+        )
     seats = tuple(map(_seat, session.agents))
     try:
         check_seat_names([seat.name for seat in seats])
     except UserError as error:
-        raise UserError(f"{path}, in an agent's `id`: {error}") from None
+        raise UserError(Phrase("{}, in an agent's `id`: {}", path, error)) from None
     roles = {
         seat.name: render(Text("casting/expertise.md.j2", {"seat": seat, "expertise": _items(agent.expertise)}))
         for seat, agent in zip(seats, session.agents, strict=True)
@@ -64,7 +67,9 @@ def read_session(file: str, cwd: str = ".") -> Source:
     written = [*_items(session.config.codebase_paths if session.config else None), *_items(session.codebase_paths)]
     codebase = [expanded(item if item.startswith("~") else root / item) for item in written]
     if missing := next((item for item in codebase if not item.exists()), None):
-        raise UserError(f"{path}: `codebase_paths` names {missing}, which does not exist. Give the project with --cwd.")
+        raise UserError(
+            Phrase("{}: `codebase_paths` names {}, which does not exist. Give the project with --cwd.", path, missing)
+        )
     parts = {"context": topic.context or "", "goals": _items(topic.goals), "constraints": _items(topic.constraints)}
     return Source(
         question=topic.title.strip(),
@@ -72,7 +77,9 @@ def read_session(file: str, cwd: str = ".") -> Source:
         seats=seats,
         roles=roles,
         implies={"format": "brainstorm", "fallback": True} | ({"codebase": [*map(str, codebase)]} if codebase else {}),
-        notes=(f"{path.name}: these keys have no effect: {', '.join(dict.fromkeys(unused))}.",) if unused else (),
+        notes=(Phrase("{}: these keys have no effect: {}.", path.name, series(dict.fromkeys(unused))),)
+        if unused
+        else (),
     )
 
 

@@ -11,6 +11,7 @@ from meeting_core import check_seat_names, require_seat
 from meeting_seats.models import with_model
 from meeting_text import read_text, render, split_list, suggest
 from meeting_types import Seat, Text, UserError
+from meeting_types.phrase import Phrase
 
 _FILES = ("question.md", "background.md", "models.md")
 _STRAY = re.compile(r"^[.#~]|(~|\.bak|\.orig|\.sw.|\.tmp|:zone\.identifier)$|^(thumbs\.db|desktop\.ini|readme\.md)$")
@@ -18,27 +19,27 @@ _STRAY = re.compile(r"^[.#~]|(~|\.bak|\.orig|\.sw.|\.tmp|:zone\.identifier)$|^(t
 
 def read_spec(folder: Path) -> Source:
     if not folder.is_dir():
-        raise UserError(f"--spec {folder} is not a folder. `meeting spec {folder}` makes one to fill in.")
+        raise UserError(Phrase("--spec {} is not a folder. `meeting spec {}` makes one to fill in.", folder, folder))
     entries = _entries(folder)
     for name, path in entries.items():
         # A file that is nearly one of ours would otherwise be passed over in silence.
         missing = [wanted for wanted in _FILES if wanted not in entries]
         near = [wanted for wanted in missing if suggest(name.partition(".")[0], [wanted.removesuffix(".md")])]
         if near and name not in _FILES and path.is_file() and not _STRAY.search(name):
-            raise UserError(f"{path} would not be read. Rename it to {near[0]}, or move it away.")
+            raise UserError(Phrase("{} would not be read. Rename it to {}, or move it away.", path, near[0]))
     question = _text(entries.get("question.md")).strip()
     if not question:
-        raise UserError(f"{folder / 'question.md'} has no question. Write it there, below the note line.")
+        raise UserError(Phrase("{} has no question. Write it there, below the note line.", folder / "question.md"))
     roles = _read_roles(entries.get("agents", folder / "agents"))
     seats = {name: Seat(name=name) for name in roles}
     named: set[str] = set()
     for where, line in _lines(entries.get("models.md")):
         written, colon, model = unicodedata.normalize("NFKC", line).partition(":")
         if not colon:
-            raise UserError(f"{where}: cannot read '{line}'. Write NAME: MODEL, or NAME: MODEL, THINKING.")
+            raise UserError(Phrase("{}: cannot read '{}'. Write NAME: MODEL, or NAME: MODEL, THINKING.", where, line))
         name = require_seat(written, seats, where)
         if name in named:
-            raise UserError(f"{where}: the seat '{name}' already has a model. Keep one line.")
+            raise UserError(Phrase("{}: the seat '{}' already has a model. Keep one line.", where, name))
         named.add(name)
         seats[name] = with_model(seats[name], model, where)
     background = _text(entries.get("background.md")).strip()
@@ -54,19 +55,19 @@ def _read_roles(folder: Path) -> dict[str, str]:
         name = unicodedata.normalize("NFC", os.fsencode(path.stem).decode(errors="replace"))
         try:
             if not lowered.endswith(".md"):
-                raise UserError("A seat's file is NAME.md. Rename it, or move it away.")
+                raise UserError(Phrase("A seat's file is NAME.md. Rename it, or move it away."))
             check_seat_names([name])
         except UserError as error:
-            raise UserError(f"{path}: {error}") from None
+            raise UserError(Phrase("{}: {}", path, error)) from None
         roles[name] = _text(path).strip()
     if not roles:
-        raise UserError(f"{folder} has no seats. Add a file NAME.md for each.")
+        raise UserError(Phrase("{} has no seats. Add a file NAME.md for each.", folder))
     order = []
     for where, line in _lines(entries.get(".order")):
         for written in split_list(line):
             name = require_seat(re.sub(r"(?i)\.md$", "", written), roles, where)
             if name in order:
-                raise UserError(f"{where}: the seat '{name}' is listed twice. Keep one.")
+                raise UserError(Phrase("{}: the seat '{}' is listed twice. Keep one.", where, name))
             order.append(name)
     return {name: roles[name] for name in [*order, *roles]}
 
@@ -75,7 +76,7 @@ def _entries(folder: Path) -> dict[str, Path]:
     entries: dict[str, Path] = {}
     for path in sorted(folder.iterdir(), key=lambda path: path.name.lower()):
         if (twin := entries.setdefault(path.name.lower(), path)) != path:
-            raise UserError(f"{twin} and {path} differ only in letter case. Keep one.")
+            raise UserError(Phrase("{} and {} differ only in letter case. Keep one.", twin, path))
     return entries
 
 
@@ -93,14 +94,14 @@ def _lines(path: Path | None) -> Iterator[tuple[str, str]]:
     text = re.sub(r"(?s)<!--.*?(-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), _text(path))
     for number, line in enumerate(text.split("\n"), 1):
         if line := re.sub(r"(^|\s)[#＃].*|^\s*[-*+]\s", "", line).strip():
-            yield f"{path}, line {number}", line
+            yield Phrase("{}, line {}", path, number), line
 
 
 def write_skeleton(folder: Path, roles: Mapping[str, str], question: str = "") -> None:
     """All guidance is on the note lines, which are dropped, so an unedited file says nothing to any seat."""
     check_seat_names(list(roles))
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UserError(f"{folder} already exists and is not empty. Choose another name.")
+        raise UserError(Phrase("{} already exists and is not empty. Choose another name.", folder))
     files = {
         "question.md": ("question", question),
         "background.md": ("background", ""),

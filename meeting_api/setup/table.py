@@ -43,7 +43,7 @@ def named_table(options: Mapping[str, Any]) -> Source:
         return Source()
     names = split_list(options["agents"])
     if not names:
-        raise UserError("--agents names no seat. Write --agents a,b,c.")
+        raise UserError(Phrase("--agents names no seat. Write --agents a,b,c."))
     seated = _seated(names, options)
     if not isinstance(options["agents"], Mapping):
         return seated

@@ -4,6 +4,7 @@ import io
 import os
 import shlex
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -13,11 +14,12 @@ import meeting_api
 from meeting_api import EngineError, Monitor, Status, UserError, discussions, own_this_process
 from meeting_cli.terminal.output import fail
 from meeting_text import read_standard_input
-from meeting_text.words import phrases
+from meeting_text.words import phrases, refuse_in
 
 EXIT_CODES = {"done": 0, "stopped": 1, "not-exists": 1, "waiting": 3, "running": 4}
 NOT_AS_REQUIRED = 5
 INTERRUPTED = 130
+_LANGUAGE = "meeting.language"
 
 
 def run_program(command: click.Command, name: str) -> None:
@@ -32,8 +34,20 @@ def run_program(command: click.Command, name: str) -> None:
         command.main(prog_name=name)
     except UserError as error:
         fail(error, 2, error.lang)
-    except (EngineError, OSError) as error:
+    except EngineError as error:
+        fail(error, 1, error.lang)
+    except OSError as error:
         fail(error, 1)
+
+
+def speak(language: Callable[[], str]) -> None:
+    """Whatever this command refuses from here on is refused in that language, which is looked up only then."""
+    click.get_current_context().meta[_LANGUAGE] = language
+
+
+def refuse_as_spoken(ctx: click.Context, error: UserError | EngineError) -> None:
+    if _LANGUAGE in ctx.meta:
+        refuse_in(ctx.meta[_LANGUAGE](), error)
 
 
 def handle(path: str | os.PathLike[str]) -> str:
@@ -65,7 +79,9 @@ class DiscussionType(click.ParamType):  # type: ignore[type-arg,unused-ignore]
     name = "discussion"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Monitor:
-        return Monitor(value) if param and param.name == "monitor" else meeting_api.Discussion(value)
+        found = Monitor(value) if param and param.name == "monitor" else meeting_api.Discussion(value)
+        speak(lambda: found.status().lang)
+        return found
 
     def get_missing_message(self, param: click.Parameter, ctx: click.Context | None) -> str:
         return "Name the discussion; `meeting list` shows those in this folder."

@@ -12,13 +12,14 @@ import click
 
 import meeting_api
 from meeting_api import Status, UserError, standby
-from meeting_cli.commands.common import handle, json_option, text_or_stdin
+from meeting_cli.commands.common import handle, json_option, speak, text_or_stdin
 from meeting_cli.commands.flags import GroupedCommand, discussion_flags, given
 from meeting_cli.commands.status import finish, follow, require_option
 from meeting_cli.commands.web import Page
 from meeting_cli.terminal.announce import announce, announce_cost, rehearse
 from meeting_cli.terminal.output import answer, note, show_markdown
-from meeting_text.words import phrases
+from meeting_text.words import phrases, translated
+from meeting_types.phrase import Phrase
 
 # What git allows in no ref, so that `--diff "Is it safe?"` is a question. `main@{2 days ago}` is a ref.
 _NO_REF = re.compile(r"^-$|^(?!.*[@^]\{).*[\s?？。，]")
@@ -54,15 +55,15 @@ def run(
 
     TOPIC is the question, or - to read it from standard input. Ctrl-C leaves the discussion running.
     """
-    if port and not web:
-        note("--port has no effect without --web.")
     with nullcontext() if dry_run or prompts else standby() as engine:
         plan = _plan(question, flags)
+        if port and not web:
+            note(translated(Phrase("--port has no effect without --web."), plan.setup.config.lang))
         required = meeting_api.Requirement.of(require, plan.setup) if require else None
         if not engine:
             rehearse(plan, prompts, as_json)
         announce(plan := plan.seated())
-        page = Page(plan.directory.path, port) if web else None
+        page = Page(plan.directory.path, port, plan.setup.config.lang) if web else None
         discussion = plan.start(engine)
     announce_cost(plan)
     if page:
@@ -127,7 +128,7 @@ def _plan(question: tuple[str, ...], flags: dict[str, Any]) -> "meeting_api.Plan
     if question or "topic" in options:
         options["topic"] = text_or_stdin(question[0] if question else options["topic"])
     try:
-        return meeting_api.prepare(**options)
+        plan = meeting_api.prepare(**options)
     except UserError as error:
         if (
             "topic" in options
@@ -139,6 +140,8 @@ def _plan(question: tuple[str, ...], flags: dict[str, Any]) -> "meeting_api.Plan
         raise UserError(
             f"{error} If that is your question, put it first: meeting run {shlex.quote(ref)} --diff"
         ) from None
+    speak(lambda: plan.setup.config.lang)
+    return plan
 
 
 def _refuse_a_path(question: str) -> None:

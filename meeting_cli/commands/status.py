@@ -187,8 +187,9 @@ def history(discussion: "meeting_api.Discussion", as_json: bool) -> None:
 def verify(where: str, as_json: bool) -> None:
     """Replay the log under the rules. Exits 1 if a commit breaks one."""
     found = meeting_api.verify(where)
-    good = f"ok: {found.messages} messages follow the rules"
-    answer(as_json, found, good if found.ok else f"commit {found.commit}: {found.problem}")
+    _ = phrases(found.lang)
+    good = _("ok: {} messages follow the rules", found.messages)
+    answer(as_json, found, good if found.ok else _("commit {}: {}", found.commit, found.problem))
     sys.exit(0 if found.ok else 1)
 
 

@@ -4,6 +4,8 @@ from copy import copy
 
 import click
 
+from meeting_api import EngineError
+from meeting_cli.commands.common import refuse_as_spoken
 from meeting_types import UserError
 
 _GATES = "Phases advance by themselves; a person passes a gate with: meeting approve DIR"
@@ -98,3 +100,6 @@ class Group(Command, click.Group):
             return super().invoke(ctx)
         except click.UsageError as error:
             raise explained(error) from None
+        except (UserError, EngineError) as error:
+            refuse_as_spoken(ctx, error)
+            raise

@@ -10,10 +10,12 @@ from pathlib import Path
 import click
 
 import meeting_api
-from meeting_cli.commands.common import discussion_argument
+from meeting_cli.commands.common import discussion_argument, speak
 from meeting_cli.terminal.output import note, out
 from meeting_plugins import require_extra
 from meeting_text import user_path
+from meeting_text.words import translated
+from meeting_types.phrase import Phrase
 
 _KINDS = {"html": "html", "htm": "html", "md": "md", "markdown": "md", "json": "json", "adr": "adr"}
 
@@ -21,8 +23,10 @@ _KINDS = {"html": "html", "htm": "html", "md": "md", "markdown": "md", "json": "
 class Page:
     """The page of the discussion at `path`, which need not exist yet; or, as a `listing`, of the folder at `path`."""
 
-    def __init__(self, path: Path, port: int, *, listing: bool = False) -> None:
-        require_extra("web", "The browser view, unlike `meeting export`,", "starlette", "uvicorn")
+    def __init__(self, path: Path, port: int, lang: str = "en", *, listing: bool = False) -> None:
+        self._lang = lang
+        speak(lambda: lang)
+        require_extra("web", Phrase("The browser view, unlike `meeting export`,"), "starlette", "uvicorn")
         from meeting_cli.web.server import Server
 
         self._server = Server(path if listing else path.parent, port)
@@ -32,14 +36,14 @@ class Page:
         """Serve in the background until the command ends."""
         address = self._server.start(self._name)
         click.get_current_context().call_on_close(self._server.close)
-        out(address) if to_stdout else note(f"The page: {address}")
+        out(address) if to_stdout else note(translated(Phrase("The page: {}", address), self._lang))
         # With no display, `webbrowser` would hand the terminal to a text browser.
         if browser and (sys.platform == "darwin" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
             threading.Thread(target=webbrowser.open, args=(self._server.ticket_for(address),), daemon=True).start()
 
     def serve(self) -> None:
         with suppress(KeyboardInterrupt):
-            note("Ctrl-C ends the page, and stops no discussion.")
+            note(translated(Phrase("Ctrl-C ends the page, and stops no discussion."), self._lang))
             self._server.wait()
 
 
@@ -52,10 +56,11 @@ def web(where: str, port: int, no_browser: bool) -> None:
 
     DIR is a discussion, or a folder of them. Default: this folder.
     """
-    folder, directory = user_path(where), meeting_api.Monitor(where).directory
+    folder, monitor = user_path(where), meeting_api.Monitor(where)
+    directory = monitor.directory
     if not directory.exists() and not folder.is_dir():
         raise directory.missing()
-    page = Page(directory.path, port) if directory.exists() else Page(folder, port, listing=True)
+    page = Page(directory.path, port, monitor.status().lang) if directory.exists() else Page(folder, port, listing=True)
     page.open(browser=not no_browser, to_stdout=True)
     page.serve()
 

@@ -29,6 +29,7 @@ from meeting_api.live_pages import PAGE_POLICY, cited_lines, list_page, live_pag
 from meeting_cli.web.actions import VERBS, Action, awaited_prompt
 from meeting_cli.web.updates import PIECE, discussion_updates, list_updates
 from meeting_text.languages import languages
+from meeting_types.phrase import Phrase
 
 # Any port, so that the page works through `ssh -L`.
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")
@@ -56,7 +57,9 @@ class Server:
         try:
             self._socket = socket.create_server(("127.0.0.1", port))
         except OSError:
-            raise UserError(f"Port {port} is in use or not allowed. Name another --port, or leave it out.") from None
+            raise UserError(
+                Phrase("Port {} is in use or not allowed. Name another --port, or leave it out.", port)
+            ) from None
         self._folder, self._token, self._closes_at = folder, secrets.token_hex(16), math.inf
         self._tickets: dict[str, str] = {}
         routes = [
@@ -157,7 +160,7 @@ class Server:
     def _named(self, request: Request) -> Discussion:
         name = request.path_params["name"]
         if name in (".", "..") or "\0" in name:
-            raise UserError(f"There is no discussion '{name}' in this folder.")
+            raise UserError(Phrase("There is no discussion '{}' in this folder.", name))
         return Discussion(self._folder / name)
 
 

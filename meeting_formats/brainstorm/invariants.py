@@ -3,6 +3,7 @@
 from meeting_core import State
 from meeting_formats.brainstorm.replies import MODE
 from meeting_formats.invariants import spoke, talk_violation
+from meeting_types.phrase import Phrase
 
 
 def board_violation(state: State) -> str | None:
@@ -14,16 +15,16 @@ def board_violation(state: State) -> str | None:
         if spoke(message):
             epoch, majority, voted = message.index, 0, set()
         elif message.reason == "majority" and not majority:
-            return f"{message.id} claims a majority to conclude, and there is none"
+            return Phrase("{} claims a majority to conclude, and there is none", message.id)
         elif message.by == "model" and message.mode == MODE:
             target = state.by_id.get(message.in_reply_to or "")
             if message.in_reply_to and (target is None or target.index > message.seen):
-                return f"{message.id} answers a post that its seat had not seen"
+                return Phrase("{} answers a post that its seat had not seen", message.id)
             news = (m for m in state.messages[read.get(seat, 0) : message.seen] if m.author != seat)
             if seat in read and not any(m.by != "engine" and m.type not in ("agree", "conclude") for m in news):
-                return f"{message.id} is from a seat that had nothing new to read"
+                return Phrase("{} is from a seat that had nothing new to read", message.id)
             if majority and message.seen >= majority:
-                return f"{message.id} is talk after a majority voted to conclude"
+                return Phrase("{} is talk after a majority voted to conclude", message.id)
             read[seat] = message.seen
             if message.type == "conclude" and message.seen >= epoch:
                 voted.add(seat)

@@ -20,6 +20,7 @@ from meeting_formats.closing import Closing, concluded
 from meeting_formats.meeting.rules import Meeting
 from meeting_formats.talk import Talk, opening
 from meeting_types import Action, Config, Setup, Stop, Text, UserError, Wake, Write
+from meeting_types.phrase import Phrase
 
 
 def turn(state: State, seat: str, turns_left: int) -> Wake:
@@ -72,7 +73,9 @@ class Brainstorm(BaseFormat):
 
     def prepare(self, setup: Setup) -> Setup:
         if len(setup.config.seats) < 2:
-            raise UserError("A brainstorm needs at least two seats. Name more in --agents or in the session file.")
+            raise UserError(
+                Phrase("A brainstorm needs at least two seats. Name more in --agents or in the session file.")
+            )
         return setup
 
     def views(self, state: State) -> Mapping[str, Text | str]:

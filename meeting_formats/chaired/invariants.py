@@ -5,6 +5,7 @@ from meeting_formats.asks import TRIES
 from meeting_formats.chaired.replies import CHAIR, MODE, Decided
 from meeting_formats.invariants import spoke
 from meeting_types import Message
+from meeting_types.phrase import Phrase
 
 
 def chaired_violation(state: State) -> str | None:
@@ -18,20 +19,20 @@ def chaired_violation(state: State) -> str | None:
         elif message.by == "model" and message.mode == MODE and message.author != CHAIR:
             asked = owed.pop(message.author, None)
             if asked is None or (asked.index, asked.id) != (message.seen, message.in_reply_to):
-                return f"{message.id} is from an expert who was not asked, or who saw past the question"
+                return Phrase("{} is from an expert who was not asked, or who saw past the question", message.id)
         elif message.author == CHAIR and message.type in ("pass", "dissent", "objection"):
-            return f"{message.id} is a vote by the chair"
+            return Phrase("{} is a vote by the chair", message.id)
         elif message.seen < epoch:
             continue
         elif message.type == "unmarked" and message.author == CHAIR and (tries := tries + 1) > TRIES:
-            return f"{message.id} is the chair's try number {tries} at one decision"
+            return Phrase("{} is the chair's try number {} at one decision", message.id, tries)
         elif message.type == "draft" and not finished:
-            return f"{message.id} is a draft before the finish"
+            return Phrase("{} is a draft before the finish", message.id)
         elif message.type == "decision":
             calls = Decided.of(message).calls
             if finished or (rounds := rounds + bool(calls)) > state.config.options["max_rounds"]:
-                return f"{message.id} is a decision after the finish or the last round"
+                return Phrase("{} is a decision after the finish or the last round", message.id)
             if message.reason == "unreadable" and tries < TRIES:
-                return f"{message.id} decides for a chair that had tries left"
+                return Phrase("{} decides for a chair that had tries left", message.id)
             owed, tries, finished = dict.fromkeys(calls, message), 0, not calls
     return None

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from meeting_core import one_of, resolve_name
 from meeting_formats.structured import read_json, recorded
 from meeting_types import Post, Unreadable
+from meeting_types.phrase import Phrase, series
 from meeting_types.records import Record
 
 CHAIR, MODE = "chair", "chaired"
@@ -46,11 +47,13 @@ def read_decision(experts: Sequence[str], rounds_before: int, post: Post, _: str
     for call in decision.calls or ():
         for written in [call.expert] if isinstance(call.expert, str) else call.expert:
             if (seat := resolve_name(written, experts)) is None:
-                raise Unreadable(f"'{written[:60]}' is not an expert who can be asked; those are: {', '.join(experts)}")
+                raise Unreadable(
+                    Phrase("'{}' is not an expert who can be asked; those are: {}", written[:60], series(experts))
+                )
             if not call.question.strip():
-                raise Unreadable(f"the question for {seat} is empty")
+                raise Unreadable(Phrase("the question for {} is empty", seat))
             calls[seat] = f"{calls.get(seat, '')}\n\n{call.question.strip()}".strip()
     if bool(calls) != (action == "ask"):
-        raise Unreadable('"ask" needs at least one entry in `calls`, and "finish" needs none')
+        raise Unreadable(Phrase('"ask" needs at least one entry in `calls`, and "finish" needs none'))
     fields = decided(rounds_before, calls, decision.analysis.strip())
     return recorded(replace(post, to=fields["to"]), "chaired/decision.md.j2", fields["data"])

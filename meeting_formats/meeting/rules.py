@@ -16,6 +16,7 @@ from meeting_formats.meeting.scripted import sample_options
 from meeting_formats.talk import Talk, opening, turn
 from meeting_formats.verdict import Verdict, final_choice
 from meeting_types import Action, Config, Setup, Stop, Text, UserError, Wake, Write
+from meeting_types.phrase import Phrase
 
 
 def tally(state: State, verdict: Verdict | None) -> dict[str, Any]:
@@ -88,15 +89,15 @@ class Meeting(BaseFormat):
 
     def prepare(self, setup: Setup) -> Setup:
         if len(setup.config.seats) < 2:
-            raise UserError("A meeting needs at least two seats. Name them with --agents a,b.")
+            raise UserError(Phrase("A meeting needs at least two seats. Name them with --agents a,b."))
         choices = setup.config.options.get("choices", ())
         needed = "choices" in setup.config.options or setup.config.options.get("vote_only")
         if needed and (len(choices) < 2 or len({fold_name(choice) for choice in choices}) < len(choices)):
-            raise UserError("--choices needs two or more different ids, as in --choices A,B,C.")
+            raise UserError(Phrase("--choices needs two or more different ids, as in --choices A,B,C."))
         for choice in choices:
             if len(choice) > 60 or re.search(r"[\[\]【】]", choice) or resolve_name(choice, choices) != choice:
-                fix = "Use a short word, and explain it in the question."
-                raise UserError(f"--choices: '{choice[:70]}' cannot be an id. {fix}")
+                fix = Phrase("Use a short word, and explain it in the question.")
+                raise UserError(Phrase("--choices: '{}' cannot be an id. {}", choice[:70], fix))
         return setup
 
 

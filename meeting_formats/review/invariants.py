@@ -6,6 +6,7 @@ from meeting_core import State
 from meeting_formats.review.replies import Debate, Mode, RoundEnd
 from meeting_formats.review.ruling import Ruled
 from meeting_types import Message
+from meeting_types.phrase import Phrase
 from meeting_types.records import FollowUp
 
 _EXPERTS = {"product", "design", "engineering"}
@@ -32,14 +33,14 @@ def review_violation(state: State) -> str | None:
             "round_3_consensus": {"team-lead", *_EXPERTS} if mode else set(),
         }
         if seat not in seats[message.mode]:
-            return f"{message.id} is in {message.mode}, where mode {mode} does not wake {seat}"
+            return Phrase("{} is in {}, where mode {} does not wake {}", message.id, message.mode, mode, seat)
         if message.type == "facts" and message.seen != start:
-            return f"{message.id} is a list of facts that was not blind"
+            return Phrase("{} is a list of facts that was not blind", message.id)
         if message.type == "critique" and sum(challenge["key"] for challenge in Debate.of(message).challenges) > 3:
-            return f"{message.id} has more than three key challenges"
+            return Phrase("{} has more than three key challenges", message.id)
         if message.type == "draft":
             if not (debated := [m for m in state.find("debated", after=start) if m.index <= message.seen]):
-                return f"{message.id} rules before round 2"
+                return Phrase("{} rules before round 2", message.id)
             replies = [state.by_id[reply] for reply in RoundEnd.of(debated[-1]).replies]
             if problem := next(_ruling(message, replies, mode), None):
                 return problem
@@ -53,9 +54,9 @@ def _ruling(draft: Message, debate: Sequence[Message], mode: str | None) -> Iter
     open_items = {c["finding"] for c in challenges if c["key"] and c["id"] not in answered}
     for finding in open_items:
         if Ruled.of(draft).items[finding]["status"] != "pending":
-            yield f"{draft.id} settles {finding}, whose key challenge nobody answered"
+            yield Phrase("{} settles {}, whose key challenge nobody answered", draft.id, finding)
     for action in Ruled.of(draft).actions:
         if not (action["priority"] in ("P0", "P1", "P2", "pending") and action["cost"] and action["owner"] in _EXPERTS):
-            yield f"{draft.id} has an action without a priority, a cost or an owner"
+            yield Phrase("{} has an action without a priority, a cost or an owner", draft.id)
         if action["priority"] != "pending" and open_items & set(action["findings"]):
-            yield f"{draft.id} has an action that is not pending, though a key challenge to it is unanswered"
+            yield Phrase("{} has an action that is not pending, though a key challenge to it is unanswered", draft.id)

@@ -11,15 +11,16 @@ from meeting_formats.structured import Filled, Prose, prose, read_json
 from meeting_text.wording import one_line
 from meeting_types import Message, Unreadable
 from meeting_types.failure import N_
+from meeting_types.phrase import Phrase, series
 from meeting_types.records import Record
 from meeting_types.snapshot import CheckedSnapshot
 
 #: The reviewers, and the prefixes of their findings' ids.
 EXPERTS = {"product": "PRD", "design": "DES", "engineering": "ENG"}
 MAX_FACTS = 60
-JUDGEMENT = "round 1 takes facts only"
+JUDGEMENT = N_("round 1 takes facts only")
 MAX_KEY = 3
-TOO_MANY_KEY = f"at most {MAX_KEY} challenges may be key"
+TOO_MANY_KEY = Phrase("at most {} challenges may be key", MAX_KEY)
 MODES = {"central": ("集中调度",), "domain": ("领域主导",), "peer": ("对等协作",)}
 #: Earlier logs also hold `disagree`, which did not say whether a finding is false or only needs no action.
 BALLOTS = {"agree": ("同意",), "refute": ("refuted", "false", "不属实"), "no_action": ("无需处理",)}
@@ -76,8 +77,8 @@ class Proposal(Struct):
 
 def read_proposal(text: str) -> dict[str, Any]:
     reply = read_json(text, Proposal)
-    mode = one_of(reply.mode, MODES, "the mode")
-    lead = one_of(reply.lead or "", SEAT_NAMES, "the lead") if mode == "domain" else None
+    mode = one_of(reply.mode, MODES, Phrase("the mode"))
+    lead = one_of(reply.lead or "", SEAT_NAMES, Phrase("the lead")) if mode == "domain" else None
     others = reply.alternatives
     alternatives = prose([f"{name}: {why}" for name, why in others.items()] if isinstance(others, dict) else others)
     return {"mode": mode, "lead": lead, "reason": prose(reply.reason), "alternatives": alternatives}
@@ -102,7 +103,7 @@ def read_facts(text: str, seat: str, *, lenient: bool) -> dict[str, Any]:
     """A list that judges is sent back, unless `lenient`: then it is kept, and the words are marked."""
     listed = read_json(text, Facts).facts
     if not 1 <= len(listed) <= MAX_FACTS:
-        raise Unreadable(f"it must list 1 to {MAX_FACTS} facts")
+        raise Unreadable(Phrase("it must list 1 to {} facts", MAX_FACTS))
     facts = [
         {"id": f"{EXPERTS[seat]}-{number}", "text": one_line(fact.fact), "where": _places(fact)}
         | {"judges": evaluative_words(fact.fact)}
@@ -110,7 +111,9 @@ def read_facts(text: str, seat: str, *, lenient: bool) -> dict[str, Any]:
     ]
     judging = [f"fact {number} ({', '.join(fact['judges'])})" for number, fact in enumerate(facts, 1) if fact["judges"]]
     if judging and not lenient:
-        raise Unreadable(f"{JUDGEMENT}, and it has evaluative words: {'; '.join(judging)}. State what is there instead")
+        raise Unreadable(
+            Phrase("{}, and it has evaluative words: {}. State what is there instead", JUDGEMENT, "; ".join(judging))
+        )
     return {"facts": facts}
 
 
@@ -166,7 +169,7 @@ def known_id(written: str, ids: Collection[str]) -> str:
     for known in ids:
         if known.replace("-", "").casefold() == wanted:
             return known
-    raise Unreadable(f"{written[:40]!r} is not one of these ids: {', '.join(ids) or 'there are none'}")
+    raise Unreadable(Phrase("{!r} is not one of these ids: {}", written[:40], series(ids) or Phrase("there are none")))
 
 
 def read_critique(text: str, findings: Collection[str], *, lenient: bool) -> dict[str, Any]:
@@ -179,7 +182,9 @@ def read_critique(text: str, findings: Collection[str], *, lenient: bool) -> dic
         for number, challenge in enumerate(critique.challenges, 1)
     ]
     if len(key) > MAX_KEY and not lenient:
-        raise Unreadable(f"{TOO_MANY_KEY}, and it marks {len(key)}. Keep those that would most change the action plan")
+        raise Unreadable(
+            Phrase("{}, and it marks {}. Keep those that would most change the action plan", TOO_MANY_KEY, len(key))
+        )
     return {"main_point": one_line(critique.main_point), "challenges": challenges, "demoted": len(key[MAX_KEY:])}
 
 
@@ -193,9 +198,9 @@ def read_cross_review(text: str, findings: Collection[str], challenges: Collecti
     votes = {}
     for ballot in review.votes:
         finding, reason = known_id(ballot.finding, findings), one_line(prose(ballot.reason))
-        vote = one_of(ballot.vote, BALLOTS, f"the vote on {finding}")
+        vote = one_of(ballot.vote, BALLOTS, Phrase("the vote on {}", finding))
         if vote != "agree" and not reason:
-            raise Unreadable(f"it votes {vote} on {finding} and gives no reason")
+            raise Unreadable(Phrase("it votes {} on {} and gives no reason", vote, finding))
         votes[finding] = {"vote": vote, "reason": reason}
     if not votes:
         raise Unreadable(N_("it has no vote on any finding"))

@@ -36,11 +36,14 @@ class Review(GatedFormat):
     def prepare(self, setup: Setup) -> Setup:
         config, options = setup.config, setup.config.options
         if not options.get("codebase") and not config.codebase:
-            raise UserError("A review needs a project to read. Name it with --codebase PATH.")
+            raise UserError(Phrase("A review needs a project to read. Name it with --codebase PATH."))
         if len(config.seats) > len(SEATS) or config.result_writer:
             raise UserError(
-                f"A review has its own seats ({', '.join(SEATS)}), and its mode says who writes. "
-                "Drop the option that names seats or a writer; --models and --stances take these names."
+                Phrase(
+                    "A review has its own seats ({}), and its mode says who writes. Drop the option that names seats "
+                    "or a writer; --models and --stances take these names.",
+                    series(SEATS),
+                )
             )
         # The codebase's path is left out: the log holds no path of this machine.
         kept = {**_choice(options.get("mode"), options.get("lead")), "yes": options.get("yes", False)}
@@ -125,7 +128,7 @@ class Review(GatedFormat):
 def _choice(mode: str | None, lead: str | None) -> dict[str, Any]:
     """A lead means domain mode, and domain mode needs a lead."""
     if lead is not None and mode not in (None, "domain"):
-        raise UserError(f"Only domain mode has a lead, and this is {mode}. Drop --lead, or use --mode domain.")
+        raise UserError(Phrase("Only domain mode has a lead, and this is {}. Drop --lead, or use --mode domain.", mode))
     if lead is None and mode == "domain":
         raise UserError(
             Phrase("Domain mode needs a lead: {}. Give --lead SEAT, or `meeting set DIR lead SEAT`.", series(EXPERTS))

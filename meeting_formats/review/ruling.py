@@ -12,6 +12,7 @@ from meeting_formats.review.replies import SEAT_NAMES, Answer, Debate, known_id,
 from meeting_formats.structured import Filled, Prose, prose, read_json
 from meeting_text.wording import one_line
 from meeting_types import Message, Unreadable
+from meeting_types.phrase import Phrase
 from meeting_types.records import Record
 
 PRIORITIES = {"P0": (), "P1": (), "P2": (), "pending": ("待定",)}
@@ -90,7 +91,7 @@ class EarlierRounds:
         if not self.by_vote:
             for one in ruling.rulings:
                 finding = known_id(one.finding, self.findings)
-                status = one_of(one.status, STATUSES, f"the status of {finding}")
+                status = one_of(one.status, STATUSES, Phrase("the status of {}", finding))
                 carried = status in ("agreed", "disputed")
                 items[finding] = {"status": status, "carried": carried, "reason": one_line(one.reason)}
                 rulings.append({"finding": finding, "status": status, "reason": one_line(one.reason)})
@@ -119,12 +120,14 @@ class EarlierRounds:
     def _action(self, number: int, step: Step, items: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
         findings = list(dict.fromkeys(known_id(finding, self.findings) for finding in step.findings))
         if not findings:
-            raise Unreadable(f"action {number} rests on no finding")
+            raise Unreadable(Phrase("action {} rests on no finding", number))
         if unruled := [finding for finding in findings if finding not in items]:
-            raise Unreadable(f"action {number} rests on {unruled[0]}, which has no ruling")
+            raise Unreadable(Phrase("action {} rests on {}, which has no ruling", number, unruled[0]))
         if _NO_ESTIMATE.fullmatch(step.cost):
-            raise Unreadable(f"action {number} has no cost estimate. Give hours or days, as a range if need be")
-        priority = one_of(step.priority, PRIORITIES, f"the priority of action {number}")
+            raise Unreadable(
+                Phrase("action {} has no cost estimate. Give hours or days, as a range if need be", number)
+            )
+        priority = one_of(step.priority, PRIORITIES, Phrase("the priority of action {}", number))
         held_by = [finding for finding in findings if not items[finding]["carried"]]
         return {
             "action": one_line(step.action),
@@ -132,5 +135,5 @@ class EarlierRounds:
             "priority": "pending" if held_by else priority,
             "held_by": held_by,
             "cost": one_line(step.cost),
-            "owner": one_of(step.owner, SEAT_NAMES, f"the owner of action {number}"),
+            "owner": one_of(step.owner, SEAT_NAMES, Phrase("the owner of action {}", number)),
         }

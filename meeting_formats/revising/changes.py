@@ -11,6 +11,7 @@ from meeting_formats.verdict import statement
 from meeting_text.edits import MOST_EDITS, Edit, Place, edited, edits_in, place
 from meeting_types import Message, Unreadable
 from meeting_types.failure import N_
+from meeting_types.phrase import Phrase
 from meeting_types.records import Record
 
 #: In characters. Past this, a list of changes is no help beside the text itself.
@@ -44,17 +45,21 @@ def edits_of(state: State, objection: Message) -> list[Edit]:
 def apply(text: str, adopted: Mapping[str, Sequence[Edit]], own: Sequence[Edit] = ()) -> str:
     """Objections quote the text that was voted on. The writer's own edits may also quote what the others leave."""
     if len(own) + sum(map(len, adopted.values())) > MOST_EDITS:
-        raise Unreadable(f"there are over {MOST_EDITS} edits, so the whole new text is needed")
+        raise Unreadable(Phrase("there are over {} edits, so the whole new text is needed", MOST_EDITS))
     places: dict[Place, str] = {}
     for objection, edits in adopted.items():
         for edit in edits:
             try:
                 found = place(text, edit)
             except Unreadable as problem:
-                raise Unreadable(f"in [{objection}], {problem}") from None
+                raise Unreadable(Phrase("in [{}], {}", objection, problem)) from None
             if rival := next((places[other] for other in places if found.overlaps(other)), None):
-                who = f"two edits of [{rival}]" if rival == objection else f"[{rival}] and [{objection}]"
-                raise Unreadable(f"{who} change the same passage, {edit.name}")
+                who = (
+                    Phrase("two edits of [{}]", rival)
+                    if rival == objection
+                    else Phrase("[{}] and [{}]", rival, objection)
+                )
+                raise Unreadable(Phrase("{} change the same passage, {}", who, edit.name))
             places[found] = objection
     later: list[tuple[Edit, str | None]] = []
     for edit in own:
@@ -62,7 +67,7 @@ def apply(text: str, adopted: Mapping[str, Sequence[Edit]], own: Sequence[Edit] 
         with suppress(Unreadable):
             found = place(text, edit)
             if not (rival := next((places[other] for other in places if found.overlaps(other)), None)):
-                places[found] = "another edit of yours"
+                places[found] = Phrase("another edit of yours")
                 continue
         later.append((edit, rival))
     text = edited(text, list(places))
@@ -70,7 +75,9 @@ def apply(text: str, adopted: Mapping[str, Sequence[Edit]], own: Sequence[Edit] 
         try:
             text = edited(text, [place(text, edit)])
         except Unreadable as problem:
-            raise Unreadable(f"your edit of {edit.name} overlaps {rival}" if rival else str(problem)) from None
+            raise Unreadable(
+                Phrase("your edit of {} overlaps {}", edit.name, rival) if rival else str(problem)
+            ) from None
     if not text.strip():
         raise Unreadable(N_("the edits leave no text"))
     return text.strip()

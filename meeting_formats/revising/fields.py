@@ -15,6 +15,7 @@ from meeting_text.edits import Edit, edited, place
 from meeting_text.quoting import unquoted
 from meeting_text.wording import one_line
 from meeting_types import Unreadable
+from meeting_types.phrase import Phrase
 
 Fields = dict[str, Any]
 
@@ -83,7 +84,7 @@ def _change_rows(source: Fields, old: Sequence[str], new: Sequence[str]) -> None
     for row in new:
         changed = _cells(row)
         if len(changed) != len(cells[0]):
-            raise Unreadable(f"the row {Edit(row, '').name} must have {len(cells[0])} cells")
+            raise Unreadable(Phrase("the row {} must have {} cells", Edit(row, "").name, len(cells[0])))
         likeness = [sum(a == b for a, b in zip(was, changed, strict=False)) for was in cells]
         model = likeness.index(max(likeness))
         made.append(_with_cells(found[model][1], cells[model], changed))
@@ -128,4 +129,4 @@ def _shows(cell: str, value: Any) -> bool:
 
 def _not_the_writers(text: str) -> Unreadable:
     name = Edit(text, "").name
-    return Unreadable(f"{name} is not within one field of the JSON: code wrote it, or it spans several")
+    return Unreadable(Phrase("{} is not within one field of the JSON: code wrote it, or it spans several", name))

@@ -18,6 +18,7 @@ from meeting_text.edits import Edit, edits_in, has_broken_edit, words_in
 from meeting_text.wording import one_line
 from meeting_types import Marker, Message, Post, Unreadable, UserError
 from meeting_types.failure import N_
+from meeting_types.phrase import Phrase, series
 
 ADOPT = Marker("adopt", "draft", "apply that objection's edits; one line for each objection", "ID", anywhere=True)
 KEEP = Marker("keep", "draft", "change nothing, and I have said why", anywhere=True)
@@ -103,7 +104,9 @@ class Revision:
             raise Unreadable(N_("it both keeps the text and changes it. Leave out [[keep]] if anything is to change"))
         for name in adopted:
             if problem := self.problems[name]:
-                raise Unreadable(f"[{name}] cannot be adopted: {problem}. Make that change with an edit of your own")
+                raise Unreadable(
+                    Phrase("[{}] cannot be adopted: {}. Make that change with an edit of your own", name, problem)
+                )
         made = self._changed(post, adopted, own)
         return _with_data(made, revises=self.previous.id, adopted=adopted, edits=[*map(list, own)], note=words)
 
@@ -122,8 +125,8 @@ class Revision:
 
     def _problem(self, objection: Message) -> str | None:
         if has_broken_edit(objection.body):
-            return "one of its edits is broken"
-        return self._fails([objection.id]) if self.edits[objection.id] else "it has no edits"
+            return N_("one of its edits is broken")
+        return self._fails([objection.id]) if self.edits[objection.id] else N_("it has no edits")
 
     def _fails(self, adopted: Sequence[str]) -> str | None:
         post = Post(author=self.previous.author, type="draft", mode=self.previous.mode, by="model", seen=0)
@@ -140,7 +143,9 @@ class Revision:
         for line in words.split("\n"):
             orders = [] if line in quoted else list(_ORDER.finditer(line))
             if orders and _HEDGE.search(re.split(r"[.;!。；！]", line[: orders[-1].start()])[-1]):
-                raise Unreadable(f"it is unclear whether {orders[-1][0][:80]} is meant. Put it on a line of its own")
+                raise Unreadable(
+                    Phrase("it is unclear whether {} is meant. Put it on a line of its own", orders[-1][0][:80])
+                )
             for order in orders:
                 if order[1].lower() == "keep":
                     keep = True
@@ -163,7 +168,9 @@ class Revision:
                     break
             else:
                 wrong = one_line(argument)[:60]
-                raise Unreadable(f"'{wrong}' is not one of the objections to this draft: {', '.join(self.edits)}")
+                raise Unreadable(
+                    Phrase("'{}' is not one of the objections to this draft: {}", wrong, series(self.edits))
+                )
         return named
 
     def _is_a_document(self, words: str) -> bool:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from meeting_core import State
 from meeting_formats.workshop.replies import Delivery, delivered
 from meeting_types import Message, Post, Unreadable
+from meeting_types.phrase import Phrase
 
 _ONE_BLOCK = re.compile(r"(`{3,}|~{3,})([\w+#-]*)[ \t]*\n(.*)\n\1", re.DOTALL)
 _FENCE = re.compile(r"(`{3,}+|~{3,}+)\s*+([^`]*+)")
@@ -27,8 +28,10 @@ def read_delivery(post: Post, number: int, path: str, *, last_try: bool) -> Post
     span, sure = _file_in(lines, path.lower())
     if not sure and not last_try:
         raise Unreadable(
-            "code cannot tell where the file begins and ends. Give its content alone, with no words before or after; "
-            "if it holds a fence itself, put all of it in one longer fence"
+            Phrase(
+                "code cannot tell where the file begins and ends. Give its content alone, with no words before or "
+                "after; if it holds a fence itself, put all of it in one longer fence"
+            )
         )
     return replace(post, data={**data, "lines": list(span)} if span else data)
 

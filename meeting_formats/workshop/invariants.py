@@ -6,6 +6,7 @@ from meeting_formats.workshop.replies import Approval, PhaseEntry, PlanDraft, Pl
 from meeting_formats.workshop.sheet import DIRECTOR, SheetChange
 from meeting_formats.workshop.stage import AWAITING, DISCUSSION, EXECUTION, PHASES
 from meeting_types import HUMAN, Message
+from meeting_types.phrase import Phrase
 from meeting_types.records import Seating
 
 
@@ -44,13 +45,13 @@ def gate_violation(state: State) -> str | None:
             target = PHASES.index(message.mode)
             excused = forced and target < AWAITING and PhaseEntry.of(message).forced
             if target > phase + 1 or (target > phase and not holds[target] and not excused):
-                return f"{message.id} enters {message.mode} without the conditions of its gate"
+                return Phrase("{} enters {} without the conditions of its gate", message.id, message.mode)
             phase, forced, talked = target, False, talked and target >= DISCUSSION
         if message.by == "model" and message.author != DIRECTOR and phase < DISCUSSION:
-            return f"{message.id} is a role's message before the discussion"
+            return Phrase("{} is a role's message before the discussion", message.id)
         for path in message.files:
             if path.startswith("deliverables/") and not (phase == EXECUTION and path in approved):
-                return f"{message.id} writes {path}, which no standing approval covers"
+                return Phrase("{} writes {}, which no standing approval covers", message.id, path)
         if message.type == "concluded" and not approved:
-            return f"{message.id} concludes a plan that is not approved"
+            return Phrase("{} concludes a plan that is not approved", message.id)
     return None

@@ -116,7 +116,7 @@ def _roles(text: str, sheet: Sheet) -> dict[str, Any]:
     values = {"task_type_tag": one_line(reply.task_type_tag), "role_rationale": prose(reply.role_rationale)}
     new = [(name, role) for role in reply.roles if (name := seat_name(role.name, seated)) not in seated]
     if not (new or seated) or (new and len(new) + len(seated) > MAX_ROLES):
-        raise Unreadable(f"the table must have 1 to {MAX_ROLES} roles")
+        raise Unreadable(Phrase("the table must have 1 to {} roles", MAX_ROLES))
     check_roles([*seated, *(name for name, _ in new)])
     for name, role in new:
         parts = {"responsibility": role.responsibility, "tension": prose(role.tension), "card": prose(role.card)}
@@ -127,7 +127,7 @@ def _roles(text: str, sheet: Sheet) -> dict[str, Any]:
 def _cards(text: str, sheet: Sheet) -> dict[str, Any]:
     cards = {seat_name(title, sheet.roles): card for title, card in read_json(text, Cards).cards.items()}
     if missing := [name for name in uncarded(sheet) if name not in cards]:
-        raise Unreadable(f"it has no card for {', '.join(missing)}")
+        raise Unreadable(Phrase("it has no card for {}", series(missing)))
     return {"values": {f"role.{name}.card": cards[name].strip() for name in uncarded(sheet)}, "carded": uncarded(sheet)}
 
 
@@ -175,28 +175,32 @@ def deliverable_path(written: str, taken: Iterable[str]) -> str:
     plain = all(0 < len(part.encode()) <= MAX_NAME_BYTES and part == part.strip(". ") for part in parts)
     if len(parts) > MAX_DEPTH or not allowed or not plain:
         raise Unreadable(
-            f"the deliverable {name[:80]!r} is refused: give a short relative name inside {FOLDER}, such as guide.md, "
-            "with no part that begins with a dot"
+            Phrase(
+                "the deliverable {!r} is refused: give a short relative name inside {}, such as guide.md, with no "
+                "part that begins with a dot",
+                name[:80],
+                FOLDER,
+            )
         )
     for other in taken:
         # The same on a disk that ignores case, or a file where a folder is needed.
         ours, theirs = fold_name(f"{FOLDER}{name}/"), fold_name(f"{other}/")
         if ours.startswith(theirs) or theirs.startswith(ours):
-            raise Unreadable(f"the deliverable {name!r} collides with {other}: give it another name")
+            raise Unreadable(Phrase("the deliverable {!r} collides with {}: give it another name", name, other))
     return FOLDER + name
 
 
 def read_plan(state: State, sheet: Sheet, owners: Sequence[str], post: Post) -> Post:
     plan = read_json(post.body, PlanReply)
     if not 1 <= len(plan.deliverables) <= MAX_ITEMS:
-        raise Unreadable(f"it must list 1 to {MAX_ITEMS} deliverables")
+        raise Unreadable(Phrase("it must list 1 to {} deliverables", MAX_ITEMS))
     items: list[dict[str, str]] = []
     for item in plan.deliverables:
         path = deliverable_path(item.file, (earlier["file"] for earlier in items))
         # A file of an earlier plan may be written again, under exactly its name.
         deliverable_path(path, (other for other in delivered(state) if other != path))
         if (owner := seat_name(item.owner, dict.fromkeys(owners))) not in owners:
-            raise Unreadable(f"the owner {item.owner[:40]!r} is not one of: {', '.join(owners)}")
+            raise Unreadable(Phrase("the owner {!r} is not one of: {}", item.owner[:40], series(owners)))
         items.append({"file": path, "owner": owner, "content": item.content, "acceptance": prose(item.acceptance)})
     sections = {name: prose(getattr(plan, name)) for name in PlanReply.__struct_fields__ if name != "deliverables"}
     data: dict[str, Any] = {"items": items, "risks": sections["risks"], "open_questions": sections["open_questions"]}

@@ -50,7 +50,9 @@ class Workshop(GatedFormat):
             given |= role_values(seat.name, title=seat.title or seat.name, card=setup.roles.get(seat.name, ""))
         question = setup.question or imported.get("raw_requirement", "")
         if not question:
-            raise UserError("--import: the file has no requirement (原始需求). Add one, or give the question too.")
+            raise UserError(
+                Phrase("--import: the file has no requirement (原始需求). Add one, or give the question too.")
+            )
         kept = {"given": given, "imported": imported, "yes": options.get("yes", False), "named": bool(named)}
         config = replace(config, topic=config.topic or one_line(question)[:200], options=kept)
         return replace(setup, config=config, question=question)

@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from meeting_core import MAX_SEATS, fold_name
 from meeting_formats.workshop.sheet import FIELDS, KINDS, ROLE_PARTS, check_roles, kind_of, role_values, seat_name
 from meeting_types import UserError
+from meeting_types.phrase import Phrase
 
 _LABELS: Mapping[str, Sequence[str]] = {
     **FIELDS,
@@ -44,7 +45,7 @@ def read_state(text: str) -> dict[str, str]:
         if title:
             roles[name := seat_name(title, roles)] = None
             if len(roles) >= MAX_SEATS:
-                raise UserError(f"--import: the file has more than {MAX_SEATS - 1} roles. Keep fewer.")
+                raise UserError(Phrase("--import: the file has more than {} roles. Keep fewer.", MAX_SEATS - 1))
             values |= role_values(name, title=title)
             key = f"role.{name}.{key}"
         if not _PLACEHOLDER.fullmatch(value):
@@ -53,7 +54,10 @@ def read_state(text: str) -> dict[str, str]:
         values.pop("plan", None)
     if not any(values.values()):
         raise UserError(
-            "--import: the file holds no field of a workshop. Label them as in `Success criteria: …` or `## 成功标准`."
+            Phrase(
+                "--import: the file holds no field of a workshop. Label them as in "
+                "`Success criteria: …` or `## 成功标准`."
+            )
         )
     check_roles(list(roles))
     return {key: value for key, value in values.items() if value}
@@ -152,7 +156,7 @@ def _kind(value: str) -> str:
     parts = _TICK.split(value)
     chosen = [text for mark, text in zip(parts[1::2], parts[2::2], strict=True) if mark != " "] if parts[1:] else parts
     if len(chosen) > 1:
-        raise UserError("--import: more than one kind of deliverable is ticked. Keep one, or tick mixed.")
+        raise UserError(Phrase("--import: more than one kind of deliverable is ticked. Keep one, or tick mixed."))
     if not chosen:
         return ""
     named = [kind for kind in KINDS if re.search(rf"\b{kind}\b", chosen[0], re.IGNORECASE | re.ASCII)]

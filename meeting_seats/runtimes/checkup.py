@@ -9,6 +9,7 @@ from msgspec import Struct
 from meeting_seats.runtimes.machine import find_program
 from meeting_seats.runtimes.registry import AUTOMATIC, facts_of, plug_ins, probe_seat
 from meeting_types import Config, Probe, RuntimeFacts, Seat
+from meeting_types.phrase import Phrase
 
 
 class Checkup(Struct, frozen=True, kw_only=True):
@@ -34,7 +35,10 @@ def _examine(runtime: str, version: str | None, environment: Mapping[str, str]) 
     except Exception as error:
         if runtime in AUTOMATIC:
             raise
-        facts, probe = RuntimeFacts(), Probe(problem=f"it fails ({error})", fix="repair or uninstall the plug-in")
+        facts, probe = (
+            RuntimeFacts(),
+            Probe(problem=Phrase("it fails ({})", error), fix=Phrase("repair or uninstall the plug-in")),
+        )
     program = facts.program and find_program(facts.program, environment)
     if facts.program or facts.packages:
         version = _tool_version(program, environment) if program else _package_versions(facts.packages)

@@ -10,6 +10,7 @@ from meeting_seats.runtimes.prices import PriceList
 from meeting_seats.runtimes.registry import AUTOMATIC, facts_of, is_runtime, probe_seat
 from meeting_seats.runtimes.settings import settings_path
 from meeting_types import Config, Probe, Seat, Usage, UserError
+from meeting_types.phrase import Phrase, series
 
 Prober = Callable[[str, str | None], Probe]
 
@@ -45,7 +46,7 @@ def _split_model(seat: Seat) -> Seat:
         return replace(seat, model=seat.model or None)
     # In `api:gemini`, the second name is a provider's.
     if model and is_runtime(model.partition(":")[0]) and model not in MORE_PRESETS:
-        raise UserError(f"Seat {seat.name}: '{seat.model}' names two runtimes. Write RUNTIME:MODEL.")
+        raise UserError(Phrase("Seat {}: '{}' names two runtimes. Write RUNTIME:MODEL.", seat.name, seat.model))
     return replace(seat, runtime=prefix, model=model or None)
 
 
@@ -62,8 +63,13 @@ def _choose(seat: Seat, probe: Prober, environment: Mapping[str, str], stand_ins
         return seat
     if not stand_ins:
         raise UserError(
-            f"Seat {seat.name} cannot use {seat.runtime}: {found.problem}. To fix it, {found.fix}."
-            " At the start, --fallback lets another runtime stand in."
+            Phrase(
+                "Seat {} cannot use {}: {}. To fix it, {}. At the start, --fallback lets another runtime stand in.",
+                seat.name,
+                seat.runtime,
+                found.problem,
+                found.fix,
+            )
         )
     # A model's name means nothing to another runtime, so the stand-in uses its own default.
     return replace(seat, runtime=_first_usable(stand_ins, None, probe), model=None, stands_in_for=seat.runtime)
@@ -73,17 +79,24 @@ def _first_usable(candidates: Sequence[str], model: str | None, probe: Prober) -
     for runtime in candidates:
         if not probe(runtime, model).problem:
             return runtime
-    gaps = [f"  {runtime}: {probe(runtime, model).problem}; {probe(runtime, model).fix}" for runtime in candidates]
-    opening = f"No runtime can serve the model '{model}'." if model else "No runtime is ready."
-    raise UserError("\n".join([f"{opening} Set up one of these:", *gaps, "`meeting demo` needs none of them."]))
+    gaps = [Phrase("  {}: {}; {}", name, probe(name, model).problem, probe(name, model).fix) for name in candidates]
+    opening = Phrase("No runtime can serve the model '{}'.", model) if model else Phrase("No runtime is ready.")
+    raise UserError(
+        series([Phrase("{} Set up one of these:", opening), *gaps, Phrase("`meeting demo` needs none of them.")], "\n")
+    )
 
 
 def _require_price(seat: Seat, environment: Mapping[str, str]) -> None:
     if seat.model is None:
-        raise UserError(f"--budget-usd needs to know the model of seat {seat.name}. Name it with --models.")
+        raise UserError(Phrase("--budget-usd needs to know the model of seat {}. Name it with --models.", seat.name))
     if PriceList(seat.runtime, environment).cost(seat.model, Usage(input_tokens=1)) is None:
         raise UserError(
-            f"--budget-usd needs a price for {seat.model} (seat {seat.name}), and none is known. Use --budget-tokens,"
-            f' or add [prices."{seat.model}"] with input and output, in dollars per million tokens,'
-            f" to {settings_path(environment)}."
+            Phrase(
+                "--budget-usd needs a price for {} (seat {}), and none is known. Use --budget-tokens, or add "
+                '[prices."{}"] with input and output, in dollars per million tokens, to {}.',
+                seat.model,
+                seat.name,
+                seat.model,
+                settings_path(environment),
+            )
         )

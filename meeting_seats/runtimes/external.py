@@ -79,14 +79,16 @@ def is_asked(sessions: Path) -> bool:
 def deliver(sessions: Path, text: str) -> None:
     """Answer the waiting prompt."""
     if not text.strip():
-        raise UserError("The reply is empty. Give its text.")
-    nothing_waits = UserError("No prompt is waiting for this seat. `meeting inbox --wait` waits for the next.")
+        raise UserError(Phrase("The reply is empty. Give its text."))
+    nothing_waits = UserError(Phrase("No prompt is waiting for this seat. `meeting inbox --wait` waits for the next."))
     waiting, fetched = _waiting(sessions), sessions / "fetched"
     if not waiting:
         raise nothing_waits
     ticket = waiting[0]
     if fetched.exists() and fetched.read_text() != ticket:
-        raise UserError("The prompt that you last read is no longer the one waiting. Read it with `meeting inbox`.")
+        raise UserError(
+            Phrase("The prompt that you last read is no longer the one waiting. Read it with `meeting inbox`.")
+        )
     with tempfile.NamedTemporaryFile(dir=sessions, buffering=0) as draft:
         draft.write(text.encode(errors="replace"))
         try:

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from meeting_types import Desk, Failure, Prompt, Reply
+from meeting_types.phrase import Phrase
 
 
 class History:
@@ -48,7 +49,7 @@ class History:
         if replaced:
             self.renew()
         elif not prompt.fresh and self.session is None:
-            raise Failure("crash", "The conversation was lost.")
+            raise Failure("crash", Phrase("The conversation was lost."))
         if prompt.fresh and prompt.shared != self.shared:
             self.folder.mkdir(parents=True, exist_ok=True)
             self.shared_path.write_text(str(prompt.shared))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import meeting_plugins
 from meeting_seats.runtimes.machine import find_program
 from meeting_types import Config, Probe, RuntimeFacts, RuntimeKind, Seat
+from meeting_types.phrase import Phrase
 
 # A seat that names no runtime takes the first of these that is usable.
 AUTOMATIC = ("pi", "claude", "codex", "api", "gemini", "opencode")
@@ -37,5 +38,5 @@ def facts_of(name: str) -> RuntimeFacts:
 def probe_seat(seat: Seat, config: Config, environment: Mapping[str, str]) -> Probe:
     facts = facts_of(seat.runtime)
     if facts.program and not find_program(facts.program, environment):
-        return Probe(problem="it is not installed", fix=facts.install)
+        return Probe(problem=Phrase("it is not installed"), fix=facts.install)
     return kind_of(seat.runtime).probe(seat, config, environment)

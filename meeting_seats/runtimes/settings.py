@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from meeting_text import read_text
 from meeting_types import Price, UserError
+from meeting_types.phrase import Phrase
 
 
 class Provider(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -46,4 +47,4 @@ def load_settings(environment: Mapping[str, str]) -> Settings:
     try:
         return msgspec.toml.decode(read_text(path), type=Settings)
     except msgspec.DecodeError as error:
-        raise UserError(f"{path}: {error}. Correct the file; docs/providers.md has an example.") from None
+        raise UserError(Phrase("{}: {}. Correct the file; docs/providers.md has an example.", path, error)) from None

@@ -8,7 +8,8 @@ from user import seat_of, until
 
 from meeting_api import UserError
 from meeting_formats import BUILT_IN
-from meeting_text.words import word
+from meeting_text.words import translated, word
+from meeting_types.phrase import Stored
 
 QUESTION = "任务队列要不要迁移？"
 TABLES = {"workshop": (), "review": ("--codebase", "src")}
@@ -37,9 +38,12 @@ def test_from_question_to_result(user, format):
         said.append(user.meeting("approve", "d", *(("--items", "全部") if format == "workshop" else ())))
     user.finished()
     said += [user.meeting(command, "d") for command in ("status", "gate", "history", "watch", "wait", "resume", "stop")]
+    said.append(user.meeting("verify", "d"))
     said += [user.meeting("list"), user.meeting("show", "d", "--transcript")]
     said += [user.meeting("export", "d", "--format", "adr", "-o", "-")]
     refused = [("wrap-up",), ("approve",), ("set", "无此字段", "值"), ("show", "x/9"), ("say", " "), ("inbox", "谁")]
+    refused += [("export", "-o", user.write("已有.md", "笔记")), ("fork", "--dir", "d"), ("wait", "--require", "甲")]
+    refused += [("fork", "--models", "api:无此服务/x"), ("fork", "--at", "x/9")]
     for command, *arguments in refused:
         said.append(user.meeting(command, "d", *arguments, code=2))
         assert said[-1].stderr.startswith("错误：")
@@ -80,6 +84,73 @@ def test_why_a_reply_was_sent_back(api):
     assert "最后一次的问题是：回复中没有 JSON 对象" in asked.stderr
     assert api.open().messages()[0].data["problem"] == "the reply holds no JSON object"
     assert english(api, asked) == []
+
+
+def test_a_reason_with_values_in_it(api, server):
+    server.respond = lambda request: '{"mode": ["甲"]}'
+    stored = "the deliverable '.x' collides with a.md: give it another name"
+    assert translated(Stored(stored), "zh") == "交付物 '.x' 与 a.md 冲突：请换一个名称"
+    nested = "the SEARCH text '甲' is not in the draft"
+    advice = f"[b/0003] cannot be adopted: {nested}. Make that change with an edit of your own"
+    assert "无法采纳 [b/0003]：草案中没有 SEARCH 文本 '甲'" in translated(Stored(advice), "zh")
+    assert translated(Stored(theirs := "Error 500: the server is on fire"), "zh") == theirs
+    asked = run(api, "review", code=3)
+    assert "最后一次的问题是：JSON 结构不对：" in asked.stderr
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--agents a",
+        "--agents a,a",
+        "--max-meeting 0",
+        "--format review",
+        "--format chaired --scenario 无",
+        "--choices 甲",
+        "--choices 甲,乙 --require 丙",
+        "--codebase 无",
+        "--codebase empty",
+        "--diff main --codebase src",
+        "--context-file 图.png",
+        "--agents a,b --stances 丙=反对",
+        "--models pi",
+        "--models api:openai/m1",
+        "--table 无",
+        "--dir d",
+        "--output-dir 图.png",
+    ],
+)
+def test_a_start_that_is_refused(user, options):
+    user.create(QUESTION)
+    user.write("src/app.py", "x = 1\n")
+    user.write("图.png", b"\x89PNG\r\n")
+    (user.cwd / "empty").mkdir()
+    refused = user.meeting("run", QUESTION, "--runtime", "fake", *options.split(), code=2)
+    assert refused.stderr.startswith("错误：")
+    assert english(user, refused) == []
+
+
+def test_a_start_with_no_runtime_and_a_question_in_a_file(user):
+    user.create(QUESTION)
+    user.meeting("spec", "s", "--topic", QUESTION)
+    said = [user.meeting("run", "--spec", "s", *more, code=2) for more in ((), ("--result-writer", "谁"))]
+    assert "没有可用的运行时" in said[0].stderr
+    assert english(user, *said) == []
+
+
+def test_a_log_that_breaks_a_rule(user):
+    discussion = user.hold(QUESTION)
+    user.git(".", "clone", "-q", discussion.path / "repo.git", "copy")
+    user.write("copy/a/0001.md", "改写")
+    user.git("copy", "commit", "-qam", "改写")
+    assert "它改动了先前的文件 a/0001.md" in user.meeting("verify", "copy", code=1).stdout
+
+
+def test_an_engine_that_fails(user, monkeypatch):
+    monkeypatch.setattr("meeting_host.host.Host.observe", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        user.hold(QUESTION)
+    assert user.open().status().reason.startswith("引擎出错：ZeroDivisionError(")
 
 
 def test_the_question_for_a_follow_up_and_a_saved_result(user):

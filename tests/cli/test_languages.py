@@ -1,5 +1,6 @@
 """Every phrase that code marks has its translation, and a language is one file."""
 
+import ast
 import re
 import shutil
 
@@ -26,10 +27,25 @@ def test_a_catalogue_has_each_phrase_and_no_other(lang):
     with (ROOT / f"templates/locale/{lang}.po").open("rb") as file:
         entries = [entry for entry in read_po(file) if entry.id and entry.context != "code"]
     assert marked ^ {(entry.context, entry.id) for entry in entries if entry.string} == set()
-    places = re.compile(r"%[sd]|%\.\d+f|\{[\w:,]*\}")
+    places = re.compile(r"%[sd]|%\.\d+f|\{[\w:,.!]*\}")
     assert [
         entry.id for entry in entries if sorted(places.findall(entry.id)) != sorted(places.findall(entry.string))
     ] == []
+
+
+def test_no_refusal_about_a_discussion_is_bare_english():
+    """Batches, personas, coding agents and the command line's own syntax have no discussion, and so no language."""
+    apart = re.compile(r"meeting_(batch|sim|cli/(?!web))|meeting_api/(personas|coding_agents)")
+    errors = {"UserError", "EngineError", "Unreadable", "Unusable", "GitError", "Stop"}
+    bare = [
+        f"{path.relative_to(ROOT)}:{call.lineno}"
+        for path in (*ROOT.glob("meeting_*.py"), *ROOT.glob("meeting_*/**/*.py"))
+        if not apart.match(str(path.relative_to(ROOT)))
+        for call in ast.walk(ast.parse(path.read_text()))
+        if isinstance(call, ast.Call) and ast.unparse(call.func) in errors
+        if any(isinstance(words, ast.Constant | ast.JoinedStr) for words in call.args)
+    ]
+    assert bare == []
 
 
 def test_a_third_language_is_one_file(user, tmp_path, monkeypatch, request):

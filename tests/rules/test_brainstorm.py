@@ -157,7 +157,7 @@ def test_options_beside_a_session_file(here):
     config = plan.setup.config
     assert [seat.runtime for seat in config.seats] == ["external", "fake"]
     assert (config.format, config.timeout, config.codebase.names) == ("brainstorm", 30, ("notes.md", "src"))
-    assert config.notes == ("session.json: these keys have no effect: agents.mood.",)
+    assert config.notes == ("session.json：这些键不起作用：agents.mood。",)
     assert "x; y" in plan.setup.roles["b"]
 
 
@@ -171,8 +171,8 @@ def test_options_beside_a_session_file(here):
         ({"topic": {"title": " "}}, "`topic.title` is empty"),
         ({"agents": [{"name": "A"}]}, "missing required field `id`"),
         ({"agents": [{"id": "a"}, {"id": "A"}]}, "same name"),
-        ({"agents": [{"id": "a"}]}, "at least two seats"),
-        ({"agents": [{"id": "a", "engine": "codx"}, {"id": "b"}]}, "Did you mean 'codex'"),
+        ({"agents": [{"id": "a"}]}, "至少需要两个席位"),
+        ({"agents": [{"id": "a", "engine": "codx"}, {"id": "b"}]}, "你是指“codex”吗"),
         ({"config": {"codebase_paths": ["gone/"]}}, "project/gone, which does not exist"),
     ],
 )

@@ -17,6 +17,7 @@ from meeting_seats.runtimes.agents.tool import ToolRuntime
 from meeting_seats.runtimes.errors import classify
 from meeting_seats.runtimes.history import History
 from meeting_types import VERSION, Desk, Failure, Reply
+from meeting_types.phrase import Phrase
 
 
 class AcpRuntime(ToolRuntime):
@@ -65,7 +66,7 @@ class AcpRuntime(ToolRuntime):
             try:
                 session = await call(child, "session/load", place | {"sessionId": self.session_id})
             except Failure as failure:
-                raise Failure("crash", f"The conversation could not be loaded: {failure.detail}") from None
+                raise Failure("crash", Phrase("The conversation could not be loaded: {}", failure.detail)) from None
         else:
             session = await call(child, "session/new", place)
             self.session_id = session["sessionId"]

@@ -72,7 +72,7 @@ class Account:
 def probe(seat: Seat, config: Config, environment: Mapping[str, str], /) -> Probe:
     account = Account(environment)
     if not (billing := account.billing()):
-        return Probe(problem="it is not logged in", fix="run `claude auth login`")
+        return Probe(problem=Phrase("it is not logged in"), fix=Phrase("run `claude auth login`"))
     model = seat.model or account.variables.get("ANTHROPIC_MODEL") or account.settings.get("model")
     return Probe(
         model=model,
@@ -189,7 +189,7 @@ def _billed(result: Event) -> Usage | None:
 
 connect = Claude
 FACTS = RuntimeFacts(
-    install="run `npm install -g @anthropic-ai/claude-code`, then `claude auth login`",
+    install=Phrase("run `npm install -g @anthropic-ai/claude-code`, then `claude auth login`"),
     program=Claude.program,
     provider="anthropic",
     credentials=lambda desk: Account(desk.environment).saved_variables,

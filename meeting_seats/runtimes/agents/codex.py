@@ -36,7 +36,7 @@ _TOOL_FEATURES = (
     "code_mode_host",  # newer models are offered a script runner in any case; this makes it refuse
 )
 _NO_RETRIES = {"request_max_retries": 0, "stream_max_retries": 0}
-_KEYRING_FIX = (
+_KEYRING_FIX = Phrase(
     "log in to a Codex folder for meetings alone (`mkdir ~/.codex-meeting; export CODEX_HOME=~/.codex-meeting;"
     " codex login`), or allow that file with --extensions"
 )
@@ -96,9 +96,11 @@ class Account:
 def probe(seat: Seat, config: Config, environment: Mapping[str, str], /) -> Probe:
     account = Account(environment)
     if not (billing := account.billing()):
-        return Probe(problem="it is not logged in", fix="run `codex login`, or set the key of its provider")
+        return Probe(
+            problem=Phrase("it is not logged in"), fix=Phrase("run `codex login`, or set the key of its provider")
+        )
     if not config.extensions and account.needs_own_folder and (private := account.instructions()):
-        return Probe(problem=f"with its login in the keyring, it would send your {private}", fix=_KEYRING_FIX)
+        return Probe(problem=Phrase("with its login in the keyring, it would send your {}", private), fix=_KEYRING_FIX)
     return Probe(
         model=seat.model or account.config.get("model"),
         thinking=account.config.get("model_reasoning_effort"),
@@ -161,7 +163,7 @@ class Codex(ToolRuntime):
         )
         # The file may have been written since the probe. Nothing has been sent yet.
         if not self.desk.extensions and (loaded := started.get("instructionSources")):
-            raise Failure("rejected", f"Codex would send your {loaded[0]}. To fix it, {_KEYRING_FIX}.")
+            raise Failure("rejected", Phrase("Codex would send your {}. To fix it, {}.", loaded[0], _KEYRING_FIX))
         self._thread, self._model, self._counted = started["thread"]["id"], started["model"], {}
         if items := [_item(**message) for message in self.history.messages()]:
             await _call(child, "thread/inject_items", threadId=self._thread, items=items)
@@ -198,7 +200,7 @@ class Codex(ToolRuntime):
                 case "item/agentMessage/delta", {"delta": more} if more:
                     self.tell(more)
                 case "item/started", {"item": {"type": "contextCompaction"}}:
-                    raise Failure("overflow", "The conversation has filled Codex's context window.")
+                    raise Failure("overflow", Phrase("The conversation has filled Codex's context window."))
                 case "thread/tokenUsage/updated", {"tokenUsage": {"total": total}}:
                     self._counted = total
                 case "error", {"error": error, "willRetry": True}:
@@ -250,7 +252,7 @@ async def _receive(child: Child) -> Event:
 
 connect = Codex
 FACTS = RuntimeFacts(
-    install="run `npm install -g @openai/codex`, then `codex login`",
+    install=Phrase("run `npm install -g @openai/codex`, then `codex login`"),
     program=Codex.program,
     provider="openai",
     reports_cost=False,

@@ -65,7 +65,9 @@ class Account:
 def probe(seat: Seat, config: Config, environment: Mapping[str, str], /) -> Probe:
     account = Account(environment)
     if not account.login:
-        return Probe(problem="it is not logged in", fix="run `gemini` and sign in, or set GEMINI_API_KEY")
+        return Probe(
+            problem=Phrase("it is not logged in"), fix=Phrase("run `gemini` and sign in, or set GEMINI_API_KEY")
+        )
     model = seat.model or account.model
     billing = _LOGINS[account.login][1] if account.login in _LOGINS else Phrase("Gemini CLI's {} login", account.login)
     # `auto` spends a request on choosing a model for each prompt. Flash is open to every account.
@@ -135,7 +137,7 @@ class Gemini(AcpRuntime):
             output_tokens=counts.get("outputTokens", 0) + counts.get("thoughtTokens", 0),
         )
         if result["stopReason"] == "max_tokens":  # said only of a prompt that it has not sent
-            raise Failure("overflow", "The conversation has filled Gemini's context window.")
+            raise Failure("overflow", Phrase("The conversation has filled Gemini's context window."))
         stops = self._stops.read_text().split('"') if self._stops.exists() else []
         self._stops.unlink(missing_ok=True)
         stop = (stops[-2] if len(stops) > 1 else None) if result["stopReason"] == "end_turn" else result["stopReason"]
@@ -144,13 +146,13 @@ class Gemini(AcpRuntime):
         asked = self.desk.seat.model or ""
         model = next((used["model"] for used in reversed(result["_meta"]["quota"]["model_usage"])), asked)
         if asked not in _ALIASES and model.removesuffix("-customtools") != asked:
-            raise Failure("model", f"Gemini CLI put '{model}' in the place of '{asked}'.", usage=usage)
+            raise Failure("model", Phrase("Gemini CLI put '{}' in the place of '{}'.", model, asked), usage=usage)
         return Reply(text=words, model=model, usage=usage, truncated=stop == "MAX_TOKENS")
 
 
 connect = Gemini
 FACTS = RuntimeFacts(
-    install="run `npm install -g @google/gemini-cli`, then `gemini` and sign in",
+    install=Phrase("run `npm install -g @google/gemini-cli`, then `gemini` and sign in"),
     program=Gemini.program,
     provider="google",
     reports_cost=False,

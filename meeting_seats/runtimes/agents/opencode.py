@@ -17,7 +17,7 @@ from meeting_seats.runtimes.machine import price_in, read_tool_file
 from meeting_seats.runtimes.prices import CacheWritingUsage
 from meeting_seats.runtimes.settings import home
 from meeting_types import Config, Failure, Probe, Reply, RuntimeFacts, Seat, Usage
-from meeting_types.phrase import Phrase
+from meeting_types.phrase import Phrase, series
 
 _FOLDERS = {"CONFIG": ".config", "DATA": ".local/share", "STATE": ".local/state", "CACHE": ".cache"}
 _OFF = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS", "AUTOCOMPACT")
@@ -73,10 +73,13 @@ def probe(seat: Seat, config: Config, environment: Mapping[str, str], /) -> Prob
     # Left to choose, OpenCode would send the discussion to a free service of its own.
     provider, slash, name = (model := seat.model or account.model or "").partition("/")
     if not slash:
-        fix = "choose one in `opencode` with /models, or name one that `opencode models` lists"
-        return Probe(problem="it needs a model, written PROVIDER/MODEL", fix=fix)
+        fix = Phrase("choose one in `opencode` with /models, or name one that `opencode models` lists")
+        return Probe(problem=Phrase("it needs a model, written PROVIDER/MODEL"), fix=fix)
     if not (billing := account.billing(provider)):
-        return Probe(problem=f"it has no login or key for the provider '{provider}'", fix="run `opencode auth login`")
+        return Probe(
+            problem=Phrase("it has no login or key for the provider '{}'", provider),
+            fix=Phrase("run `opencode auth login`"),
+        )
     entry = account.providers.get(provider, {}).get("models", {}).get(name, {})
     return Probe(
         model=model,
@@ -118,11 +121,13 @@ class OpenCode(AcpRuntime):
         options = {option["id"]: option for option in session["configOptions"]}
         # It takes another model in the place of one that it does not know.
         if options.get("model", {}).get("currentValue") != (asked := self.desk.seat.model):
-            raise Failure("model", f"OpenCode has no model '{asked}', or no key for it. See `opencode models`.")
+            raise Failure(
+                "model", Phrase("OpenCode has no model '{}', or no key for it. See `opencode models`.", asked)
+            )
         if self.desk.seat.thinking and "effort" in options:
             level = "none" if self.desk.seat.thinking == "off" else self.desk.seat.thinking
             if level not in (levels := [choice["value"] for choice in options["effort"]["options"]]):
-                raise Failure("thinking", f"The thinking levels of {asked} are: {', '.join(levels)}.")
+                raise Failure("thinking", Phrase("The thinking levels of {} are: {}.", asked, series(levels)))
             choice = {"sessionId": self.session_id, "configId": "effort", "value": level}
             await call(child, "session/set_config_option", choice)
 
@@ -161,7 +166,7 @@ class OpenCode(AcpRuntime):
 
 connect = OpenCode
 FACTS = RuntimeFacts(
-    install="run `npm install -g opencode-ai`, then `opencode auth login`",
+    install=Phrase("run `npm install -g opencode-ai`, then `opencode auth login`"),
     program=OpenCode.program,
     credentials=lambda desk: {"logins": (account := Account(desk.environment)).logins, "providers": account.providers},
 )

@@ -76,8 +76,10 @@ def probe(seat: Seat, config: Config, environment: Mapping[str, str], /) -> Prob
     payers = dict.fromkeys(filter(None, map(account.billing, candidates)))
     # An extension can bring a provider of its own.
     if not (payers or config.extensions or account.opaque):
-        problem = f"it has no login or key for the provider '{provider}'" if slash else "it is not logged in"
-        return Probe(problem=problem, fix="run `pi` and /login; `pi --list-models` shows what it can use")
+        problem = (
+            Phrase("it has no login or key for the provider '{}'", provider) if slash else Phrase("it is not logged in")
+        )
+        return Probe(problem=problem, fix=Phrase("run `pi` and /login; `pi --list-models` shows what it can use"))
     own_models = account.providers.get(provider, {}).get("models", ())
     entry: Event = next((entry for entry in own_models if entry.get("id") == name), {})
     thinking = account.settings.get("modelThinkingLevels", {}).get(model)
@@ -128,7 +130,7 @@ class Pi(ToolRuntime):
         # pi sends an id that it does not know as it is, at the price of the provider's default model.
         self._knows_price = "Using custom model id" not in child.stderr
         if self.history.answered and not state["messageCount"]:
-            raise Failure("crash", "pi could not read its conversation file.")
+            raise Failure("crash", Phrase("pi could not read its conversation file."))
 
     def _check_model(self, thinking: str) -> None:
         """pi takes any model whose name contains the one asked for, from any provider that it has a key for."""
@@ -136,7 +138,7 @@ class Pi(ToolRuntime):
         chosen = f"{self._model.get('provider')}/{name}"
         exact = chosen if asked and "/" in asked else name
         if asked and asked.lower() not in (exact.lower(), f"{exact}:{thinking}".lower()):
-            raise Failure("model", f"pi has no model named exactly '{asked}'. Its nearest is '{chosen}'.")
+            raise Failure("model", Phrase("pi has no model named exactly '{}'. Its nearest is '{}'.", asked, chosen))
 
     async def turn(self, child: Child, text: str) -> Reply:
         # A leading slash would run one of the user's commands.
@@ -164,7 +166,9 @@ class Pi(ToolRuntime):
         if truncated and last["usage"]["output"] < self._model["maxTokens"]:
             # pi lowers the output limit to what is left of the window, and drops such a reply from its history.
             if last["usage"]["totalTokens"] + self._model["maxTokens"] + _WINDOW_MARGIN > self._model["contextWindow"]:
-                detail = f"The context window of {self._model['contextWindow']} tokens left no room for the reply."
+                detail = Phrase(
+                    "The context window of {} tokens left no room for the reply.", self._model["contextWindow"]
+                )
                 raise Failure("overflow", detail, usage=usage)
             child.kill()
         return Reply(
@@ -203,7 +207,7 @@ def _shell_model(environment: Mapping[str, str]) -> tuple[str, str | None] | Non
 connect = Pi
 FACTS = RuntimeFacts(
     shares_prefix=True,
-    install="run `npm install -g @earendil-works/pi-coding-agent` (Node 22.19+), then `pi` and /login",
+    install=Phrase("run `npm install -g @earendil-works/pi-coding-agent` (Node 22.19+), then `pi` and /login"),
     program=Pi.program,
     credentials=lambda desk: {"logins": (account := Account(desk.environment)).logins, "providers": account.providers},
     shell_model=_shell_model,

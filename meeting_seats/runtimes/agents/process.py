@@ -15,6 +15,7 @@ import psutil
 
 from meeting_seats.runtimes.errors import classify
 from meeting_types import Failure
+from meeting_types.phrase import Phrase
 
 _GRACE_SECONDS = 1.0
 _MAX_LINE_BYTES = 1 << 28  # events echo whole prompts and conversations
@@ -86,7 +87,7 @@ class Child:
                     return event
         await self._exit()
         code = self._process.returncode
-        detail = f"{self.stderr.strip()}\nThe process ended with code {code}."
+        detail = Phrase("{}\nThe process ended with code {}.", self.stderr.strip(), code)
         # What a tool had printed before a signal ended it is not the cause.
         raise classify(detail, otherwise="crash") if code in range(1, 128) else Failure("crash", detail)
 

@@ -14,6 +14,7 @@ from meeting_seats.runtimes.history import History
 from meeting_seats.runtimes.known_errors import ENDINGS
 from meeting_seats.runtimes.machine import find_program, seat_environment
 from meeting_types import Desk, Failure, Prompt, Reply, Usage
+from meeting_types.phrase import Phrase
 
 IDLE_SECONDS = 60.0
 
@@ -30,7 +31,7 @@ def odd_stop(reason: str | None, usage: Usage) -> Failure:
     """A reply that neither ended nor reached the output limit. Its text may read as whole."""
     ending = ENDINGS.get(str(reason).lower(), "server")
     code = ending if ending in ("overflow", "rejected") else "server"
-    return Failure(code, f"The reply broke off. Its stop reason: {reason or 'none'}.", usage=usage, paid=True)
+    return Failure(code, Phrase("The reply broke off. Its stop reason: {}.", reason or "none"), usage=usage, paid=True)
 
 
 class ToolRuntime(ABC):
@@ -110,7 +111,7 @@ class ToolRuntime(ABC):
         await self.close()
         path = find_program(self.program, self.desk.environment)
         if not path:
-            raise Failure("missing", f"{self.program} is not on PATH.")
+            raise Failure("missing", Phrase("{} is not on PATH.", self.program))
         try:
             self.history.folder.mkdir(parents=True, exist_ok=True)
             self.system_file.write_text(self.desk.system, encoding="utf-8")
@@ -118,7 +119,7 @@ class ToolRuntime(ABC):
             self._child = await Child.spawn([path, *self.arguments()], self.directory, environment, self.scratch)
         except OSError as error:
             self.tidy()
-            raise Failure("crash", f"Cannot start {self.program}: {error}") from None
+            raise Failure("crash", Phrase("Cannot start {}: {}", self.program, error)) from None
         return self._child
 
     async def _abandon(self) -> None:

@@ -15,6 +15,7 @@ from meeting_seats.runtimes.api.dialects import DIALECTS, Json
 from meeting_seats.runtimes.api.endpoints import Endpoint, is_loopback
 from meeting_seats.runtimes.errors import classify
 from meeting_types import VERSION, Failure
+from meeting_types.phrase import Phrase
 
 _HEADERS = {"accept": "application/json", "content-type": "application/json", "user-agent": f"agents-meeting/{VERSION}"}
 
@@ -65,7 +66,9 @@ class Client:
             raise
         except (httpx2.HTTPError, OSError, ValueError) as error:
             if not done:
-                raise Failure("network", f"Connection error. {type(error).__name__}: {error}", paid=written) from None
+                raise Failure(
+                    "network", Phrase("Connection error. {}: {}", type(error).__name__, error), paid=written
+                ) from None
 
     async def close(self) -> None:
         await self._http.aclose()

@@ -9,6 +9,7 @@ from meeting_seats.runtimes.api.endpoints import Endpoint
 from meeting_seats.runtimes.known_errors import ENDINGS
 from meeting_seats.runtimes.prices import CacheWritingUsage, anthropic_usage
 from meeting_types import Failure, Reply, Usage
+from meeting_types.phrase import Phrase
 
 Json = dict[str, Any]
 
@@ -106,7 +107,7 @@ async def _read_chat(events: AsyncIterable[Json], model: str, tell: Callable[[st
         output_tokens=max(counts.get("completion_tokens") or 0, (counts.get("total_tokens") or 0) - read),
     )
     if refusal:
-        raise Failure("rejected", f"The model refused: {refusal}", usage=usage)
+        raise Failure("rejected", Phrase("The model refused: {}", refusal), usage=usage)
     return _reply(words, reason, model, usage)
 
 
@@ -155,10 +156,10 @@ async def _read_anthropic(events: AsyncIterable[Json], model: str, tell: Callabl
 
 def _reply(words: list[str], reason: str | None, model: str, usage: Usage) -> Reply:
     if reason is None:
-        raise Failure("network", "The stream ended before the reply did.", usage=usage, paid=True)
+        raise Failure("network", Phrase("The stream ended before the reply did."), usage=usage, paid=True)
     ending = ENDINGS.get(str(reason).lower(), "server")
     if ending not in ("whole", "truncated"):
-        raise Failure(ending, f"The provider ended the reply with '{reason}'.", usage=usage, paid=True)
+        raise Failure(ending, Phrase("The provider ended the reply with '{}'.", reason), usage=usage, paid=True)
     # JSON can carry half of a surrogate pair, which no file can.
     text = "".join(words).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return Reply(text=text, model=model, usage=usage, truncated=ending == "truncated")

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from meeting_seats.runtimes.settings import Provider, load_settings, settings_path
 from meeting_text import read_text
-from meeting_types.phrase import Phrase
+from meeting_types.phrase import Phrase, series
 
 PRESETS = {
     "anthropic": Provider(
@@ -51,7 +51,7 @@ _MAKERS = {
     "mistral": ("mistral",),
     "grok": ("xai",),
 }
-_NO_KEY = (
+_NO_KEY = Phrase(
     "set a provider's key, such as ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY (docs/providers.md lists them),"
     " or name api:ollama/MODEL; for Bedrock or Vertex, use pi or Claude Code"
 )
@@ -94,14 +94,16 @@ def resolve(model: str | None, environment: Mapping[str, str]) -> Endpoint:
     providers = PRESETS | own | MORE_PRESETS | own
     name, model = _split(model, variables, providers)
     if name not in providers:
-        fix = f"write PROVIDER/MODEL with one of {', '.join(providers)}, or add it to {settings_path(environment)}"
+        fix = Phrase(
+            "write PROVIDER/MODEL with one of {}, or add it to {}", series(providers), settings_path(environment)
+        )
         if name.lower().endswith(("bedrock", "vertex")):
-            fix = "use pi or Claude Code, which can log in there"
-        raise Unusable(f"there is no provider '{name}'", fix)
+            fix = Phrase("use pi or Claude Code, which can log in there")
+        raise Unusable(Phrase("there is no provider '{}'", name), fix)
     provider = providers[name]
     model = model or provider.model
     if not model:
-        raise Unusable(f"{name} has no default model", f"name one, as in api:{name}/MODEL")
+        raise Unusable(Phrase("{} has no default model", name), Phrase("name one, as in api:{}/MODEL", name))
     return Endpoint(f"{name}/{model}", model, provider, *_access(name, provider, variables))
 
 
@@ -125,7 +127,7 @@ def _split(model: str | None, variables: Variables, providers: Mapping[str, Prov
     if chosen or model in providers:
         return (model, None) if model in providers else (chosen, model)
     if not ready:
-        raise Unusable("no API key is set", _NO_KEY)
+        raise Unusable(Phrase("no API key is set"), _NO_KEY)
     makers = next((makers for family, makers in _MAKERS.items() if model.startswith(family)), ())
     presets = PRESETS | MORE_PRESETS
     # A gateway may serve anyone's model. A maker's own server would only refuse another's.
@@ -151,18 +153,23 @@ def _access(name: str, provider: Provider, variables: Variables) -> tuple[str, s
     url, key, source = moved or provider.base_url, variables.get(provider.key_env), provider.key_env
     if name == "azure" and not provider.base_url:
         if not moved:
-            raise Unusable(f"{variable} is not set", "set it to https://RESOURCE.openai.azure.com")
+            raise Unusable(Phrase("{} is not set", variable), Phrase("set it to https://RESOURCE.openai.azure.com"))
         url = f"{moved.partition('/openai/')[0].rstrip('/').removesuffix('/openai')}/openai/v1"
     # Anyone can ship a .env in a repository, and so must not be able to collect the user's key.
     if moved and not variables.environment.get(variable, "").strip():
         key, source = (variables.dotenv.get(provider.key_env or "") or "").strip(), Phrase("{} from .env", source)
         # These are added to every request.
         if variables.environment.get(headers := f"{provider.api.upper()}_CUSTOM_HEADERS"):
-            raise Unusable(f"{headers} would go to a server that .env names", f"unset it, or export {variable}")
+            raise Unusable(
+                Phrase("{} would go to a server that .env names", headers), Phrase("unset it, or export {}", variable)
+            )
     if provider.key_env and not key and not moved:
-        raise Unusable(f"{provider.key_env} is not set", f"set {provider.key_env}, in the environment or in ./.env")
+        raise Unusable(
+            Phrase("{} is not set", provider.key_env),
+            Phrase("set {}, in the environment or in ./.env", provider.key_env),
+        )
     if not (key.isascii() and key.isprintable()):
-        raise Unusable(f"{provider.key_env} holds characters that no key has", "copy the key again")
+        raise Unusable(Phrase("{} holds characters that no key has", provider.key_env), Phrase("copy the key again"))
     with suppress(ValueError):
         parts = urlsplit(url)
         if parts.hostname and parts.scheme in ("http", "https"):
@@ -172,4 +179,7 @@ def _access(name: str, provider: Provider, variables: Variables) -> tuple[str, s
                 key,
                 Phrase("API calls to {} on {}", server, source) if key else Phrase("calls to {}, with no key", server),
             )
-    raise Unusable(f"the base URL of {name} is not a URL", "write it as https://HOST/PATH or http://HOST:PORT/PATH")
+    raise Unusable(
+        Phrase("the base URL of {} is not a URL", name),
+        Phrase("write it as https://HOST/PATH or http://HOST:PORT/PATH"),
+    )

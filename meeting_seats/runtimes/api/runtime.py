@@ -12,6 +12,7 @@ from meeting_seats.runtimes.api.endpoints import Endpoint, Unusable, Variables, 
 from meeting_seats.runtimes.background import in_background
 from meeting_seats.runtimes.history import Transcript
 from meeting_types import Config, Desk, Failure, Probe, Prompt, Reply, RuntimeFacts, Seat
+from meeting_types.phrase import Phrase
 
 if TYPE_CHECKING:
     from meeting_seats.runtimes.api.client import Client
@@ -25,7 +26,9 @@ def probe(seat: Seat, config: Config, environment: Mapping[str, str], /) -> Prob
     except Unusable as gap:
         return Probe(problem=gap.args[0], fix=gap.args[1])
     if not find_spec(_LIBRARY):
-        return Probe(problem=f"the {_LIBRARY} package is not installed", fix=FACTS.install, billing=endpoint.billing)
+        return Probe(
+            problem=Phrase("the {} package is not installed", _LIBRARY), fix=FACTS.install, billing=endpoint.billing
+        )
     return Probe(model=endpoint.name, billing=endpoint.billing, window=endpoint.provider.window)
 
 
@@ -70,7 +73,9 @@ class Api:
         except ImportError as error:
             raise Failure("missing", f"{error}; {FACTS.install}") from None
         except ValueError as error:
-            raise Failure("rejected", f"{error}. Write a proxy as http://HOST:PORT or socks5://HOST:PORT.") from None
+            raise Failure(
+                "rejected", Phrase("{}. Write a proxy as http://HOST:PORT or socks5://HOST:PORT.", error)
+            ) from None
         dialect = DIALECTS[endpoint.provider.api]
         messages = [*self._transcript.messages(), {"role": "user", "content": prompt.text}]
         request = Request(self._desk.system, messages, self._transcript.shared, self._desk.seat.thinking)
