@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 from meeting_text.languages import translations
 
 QUESTIONS = {"en": "How should we take payments?", "zh": "我们应该怎样收款？"}
+every_language = pytest.mark.parametrize("lang", QUESTIONS)
+every_size = pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
 
 
 def begin(api, server, page, lang, size, *options):
@@ -34,12 +36,14 @@ def first_screen(page):
     return page.locator("#answer")
 
 
-@pytest.mark.parametrize(("lang", "size"), [("en", LAPTOP), ("zh", PHONE)])
+@every_size
+@every_language
 def test_a_workshop(api, server, page, lang, size):
     button = begin(api, server, page, lang, size, "--format", "workshop", "--max-meeting", "1")
     named = [f"{number}. deliverables/{file}" for number, file in enumerate(FILES, 1)]
     expect(page.locator("#ask label b")).to_have_text(named)
     assert "--items" not in page.locator("#ask").inner_text()
+    assert not barriers(page)
     check(page, lang)
 
     page.locator("#message").fill("只要第 1 和第 2 项")
@@ -74,6 +78,7 @@ def test_a_workshop(api, server, page, lang, size):
         by_id(page, f"file:deliverables/{FILES[9]}").get_by_role("button").click()
     assert download.value.path().read_bytes() == (api.open().path / "deliverables" / FILES[9]).read_bytes()
     assert api.finished().details["approved_items"] == [1, 10, 12]
+    assert not barriers(page)
     check(page, lang)
 
     tab(page, "transcript")
@@ -83,8 +88,10 @@ def test_a_workshop(api, server, page, lang, size):
     assert earlier.locator("td a.cite").count() < page.locator('[id="file:result.md"] td a.cite').count()
 
 
-@pytest.mark.parametrize(("lang", "size", "mode"), [("en", PHONE, "central"), ("zh", LAPTOP, "domain")])
-def test_a_review(api, server, page, lang, size, mode):
+@every_size
+@every_language
+def test_a_review(api, server, page, lang, size):
+    mode = "central" if size is PHONE else "domain"
     api.write("shop/pay.py", SHOP)
     button = begin(api, server, page, lang, size, "--format", "review", "--codebase", "shop")
     expect(page.locator("#ask input:checked")).to_have_value("central")

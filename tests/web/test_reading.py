@@ -4,7 +4,7 @@ import re
 import threading
 
 import pypdfium2
-from browsing import PHONE, TWO, by_id, height_of, lengthen, serve, tab
+from browsing import PHONE, TWO, barriers, by_id, height_of, lengthen, serve, tab
 from mock_server import Answer
 from page_scripts import SHOP
 from playwright.sync_api import expect
@@ -108,6 +108,7 @@ def test_a_change_its_cited_lines_and_the_look_ups_are_shown_and_an_export_has_o
     page.goto(serve(api, "d")[1] + "#diff")
     expect(page.locator("#diff .added")).to_have_text("+step_70 = charge(order, '<b>')")
     expect(page.locator("#diff .added")).to_have_attribute("data-line", "70")
+    assert not barriers(page)
     tab(page, "transcript")
     card = by_id(page, "a/0001")
     expect(card.locator(".prose")).to_have_text("See pkg/__init__.py:5,9 and gone.py:3 no such file")

@@ -3,7 +3,7 @@
 import shlex
 import signal
 
-from browsing import PHONE, TWO, ask, by_id, say, serve, tab
+from browsing import PHONE, TWO, ask, barriers, by_id, english, say, serve, tab
 from mock_server import Answer
 from playwright.sync_api import expect
 from user import kind_of, seat_of, until
@@ -42,6 +42,29 @@ def test_an_outage_of_twelve_seats_is_told_and_leaves_a_phone_readable(api, serv
     expect(page.locator("#offline")).to_be_in_viewport()
     assert page.locator("footer").bounding_box()["height"] < PHONE["height"] / 3
     tab(page, "rounds")
+
+
+def test_an_outage_a_bad_key_and_a_lost_server_in_chinese(api, server, page):
+    server.respond = lambda request: Answer(status=503, retry_after=50, error="繁忙")
+    api.meeting("start", "该用哪种队列？", *TWO)
+    process, address = serve(api, "d")
+    page.goto(address)
+    expect(page.locator("#ask .notice")).to_contain_text("HTTP 503")
+    assert (english(page), barriers(page)) == (set(), [])
+
+    server.respond = lambda request: Answer(status=401, error="密钥无效")
+    api.meeting("stop", "d")
+    page.locator("#stopped").get_by_role("button").click()
+    expect(page.locator("#stopped")).to_contain_text("HTTP 401")
+    assert (english(page), barriers(page)) == (set(), [])
+
+    page.locator("#stopped summary").click()
+    page.locator("#stopped input").fill("pi")
+    page.locator("#stopped").get_by_role("button").click()
+    expect(page.locator("#problem")).to_contain_text("尚未安装")
+    process.kill()
+    expect(page.locator("#offline")).to_be_visible()
+    assert (english(page), barriers(page)) == (set(), [])
 
 
 def test_typed_text_outlives_a_send_a_reload_and_the_server(user, page):
