@@ -14,7 +14,7 @@ from meeting_api.page.view import View
 from meeting_core import State
 from meeting_store.files import replace_file
 from meeting_text.words import translated
-from meeting_types import UserError
+from meeting_types import Status, UserError
 from meeting_types.phrase import Phrase
 
 PAGE_POLICY = policy(live=True)
@@ -63,8 +63,14 @@ def unreadable_page(discussion: Discussion, error: Exception, lang: str) -> str:
 
 
 def list_rows(folder: Path, lang: str) -> str:
-    rows = [(Path(status.path).name, status, needs_a_person(status)) for status in discussions(folder)]
-    return draw(lang, "list.html", "rows", sorted(rows, key=lambda row: not row[2]))
+    """Each row is in its discussion's language, if that can be read."""
+
+    def row(status: Status) -> str:
+        own = status.lang if status.created else lang
+        return draw(own, "list.html", "row", Path(status.path).name, status, needs_a_person(status), own)
+
+    found = sorted(discussions(folder), key=lambda status: not needs_a_person(status))
+    return draw(lang, "list.html", "rows", [*map(row, found)])
 
 
 def list_page(folder: Path, lang: str) -> str:

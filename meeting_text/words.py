@@ -70,7 +70,7 @@ def describe(message: Message, lang: str = "en", *, with_summary: bool = True) -
 
 
 def duration(seconds: float, lang: str = "en") -> str:
-    """As `duration` in page.js."""
+    """As `duration` in updates.js."""
     _ = phrases(lang)
     minutes, rest = divmod(int(seconds), 60)
     if minutes:

@@ -52,7 +52,7 @@ def _environment(lang: str) -> jinja2.Environment:
     )
     filters: dict[str, Any] = {
         "word": partial(word, lang=lang),
-        "duration": duration,
+        "duration": partial(duration, lang=lang),
         "date": lambda instant, form="%Y-%m-%d %H:%M": time.strftime(form, time.localtime(instant)),
         "json": lambda data: json.dumps(data, ensure_ascii=False, indent=2),
         "parts_of": parts_of,

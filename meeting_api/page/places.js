@@ -71,12 +71,12 @@ function goToAddress() {
 function follow(link, hash) {
   remember(link.closest("main :not(nav) > a") ?? undefined);
   linksByStep.set(history.state.step, link);
-  const seesTop = tabsAt() > 0;
+  const seesTop = tabsAt() > 0 && tabsAt() < innerHeight / 2;
   history.pushState(null, "", hash);
   goToAddress();
   const panel = byId(hash.slice(1));
   if (!panel?.matches(".panel")) return;
-  // A tab leads to where its panel was left. Otherwise the top of the page stays in sight, if it was.
+  // A tab leads to where its panel was left. Otherwise the top stays in sight, if that leaves the panel room.
   const isTab = link.closest("nav");
   if (isTab && placesByPanel.get(panel.id)) returnTo(placesByPanel.get(panel.id));
   else if (isTab && seesTop) cancelAnimationFrame(nextFrame);

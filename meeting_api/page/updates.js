@@ -89,8 +89,9 @@ function apply(update) {
 
 function duration(seconds) {
   const [minutes, rest] = [Math.floor(seconds / 60), Math.floor(seconds % 60)];
-  if (minutes) return `${minutes} min ${String(rest).padStart(2, "0")} s`;
-  return `${seconds < 10 ? seconds.toFixed(1) : rest} s`;
+  const [min, s] = document.querySelector("footer").dataset.units.split(" ");
+  if (minutes) return `${minutes} ${min} ${String(rest).padStart(2, "0")} ${s}`;
+  return `${seconds < 10 ? seconds.toFixed(1) : rest} ${s}`;
 }
 
 function tick() {

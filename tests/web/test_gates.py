@@ -105,6 +105,10 @@ def test_a_review(api, server, page, lang, size):
     assert (details["mode"], details.get("lead")) == (mode, "engineering" if mode == "domain" else None)
     expect(first_screen(page).locator(".against b")).to_have_text("design")
     check(page, lang)
+    tab(page, "rounds")
+    expect(page.locator(".votes li").last).to_be_in_viewport(ratio=1)
+    assert height_of(page.locator("#rounds")) < size["height"] * 0.6
+    tab(page, "result")
 
     canvas = by_id(page, "file:canvas.md")
     expect(canvas).to_contain_text("PRD-2")

@@ -50,6 +50,7 @@ def test_an_outage_a_bad_key_and_a_lost_server_in_chinese(api, server, page):
     process, address = serve(api, "d")
     page.goto(address)
     expect(page.locator("#ask .notice")).to_contain_text("HTTP 503")
+    expect(page.locator("#span")).to_contain_text("秒")
     assert (english(page), barriers(page)) == (set(), [])
 
     server.respond = lambda request: Answer(status=401, error="密钥无效")
@@ -58,7 +59,9 @@ def test_an_outage_a_bad_key_and_a_lost_server_in_chinese(api, server, page):
     expect(page.locator("#stopped")).to_contain_text("HTTP 401")
     assert (english(page), barriers(page)) == (set(), [])
 
-    page.locator("#stopped summary").click()
+    page.get_by_role("link", name="全部讨论").click()
+    expect(page.locator(".row .pill")).to_have_text("已停止")
+    page.go_back()
     page.locator("#stopped input").fill("pi")
     page.locator("#stopped").get_by_role("button").click()
     expect(page.locator("#problem")).to_contain_text("尚未安装")
