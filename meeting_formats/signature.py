@@ -6,6 +6,7 @@ signature. So any word of reserve is a doubt, unless the reply plainly approves 
 
 import re
 import unicodedata
+from collections.abc import Iterator
 
 from meeting_text.edits import has_broken_edit, words_in
 from meeting_text.markers import label_at_end
@@ -89,6 +90,12 @@ _APPROVES = _any(
     f"{_BACK_ZH}|准确|合理|公允|如实|可以|(?:没有?|无)(?:问题|异议|反对|不同意见|意见)",
 )
 _CAUTION = _any(r"\b(?:caution|caveat|note|nit|reminder|warning|remark|suggestion)s?\b", "提醒|注意|备注|提示|建议")
+_SIGNING_OF_THINGS = _any(r"\bsign(?:s|ed|ing|atures?|[- ](?:in|out))\b", "[重验标加续]签|签[名发到]")
+_VOTER_OR_TEXT = _any(
+    r"\b(?:i|me|my|we|our|it|this|draft|text|plan|decision)\b",
+    "我|本人|草案|文本|正文|方案|决定|结论",
+    rf"(?:^|: ?)(?:{_NOT}|{_NOT_ZH}|(?:only |will )?sign|签)",  # With no subject, it is the voter.
+)
 _RESERVE = _any(
     _IF.pattern,
     _NOT,
@@ -105,7 +112,7 @@ def doubt(reply: str) -> str | None:
     has_edits = words != reply or has_broken_edit(reply)
     text = re.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFKC", words).casefold().translate(_PLAIN)).strip()
     sentences = [part.strip(" ->#()") for part in re.split(r"[.!?;](?!\w)|[;!?。\n]", text, flags=re.ASCII)]
-    for sentence in sentences:
+    for sentence in _without_the_signing_of_things(sentences):
         if _REFUSAL.search(sentence):
             return "it ends in [[pass]], but its words read as a refusal"
         if _sets_a_condition(sentence):
@@ -117,6 +124,15 @@ def doubt(reply: str) -> str | None:
     if _RESERVE.search(text) and not _APPROVES.search(text) and not _CAUTION.search(text):
         return "it ends in [[pass]], but its words hold a reservation and do not say that you sign"
     return None
+
+
+def _without_the_signing_of_things(sentences: list[str]) -> Iterator[str]:
+    """After "I sign. Caution:", what is "not signed" is a cookie or a token, unless it is the text or the voter's."""
+    has_signed = in_caution = False
+    for sentence in sentences:
+        in_caution |= has_signed and bool(_CAUTION.match(sentence))
+        has_signed |= bool(_SIGNS.search(sentence))
+        yield _SIGNING_OF_THINGS.sub("", sentence) if in_caution and not _VOTER_OR_TEXT.search(sentence) else sentence
 
 
 def _sets_a_condition(sentence: str) -> bool:
