@@ -99,7 +99,7 @@ def _blend(files: Mapping[str, File], *orders: tuple[Iterable[Excerpt], float]) 
     return tuple(ranking)
 
 
-_SAMPLED_FILES, _OUTLINED_FILES, _OUTLINE_LINES, _README_TOP = 1500, 40, 6, 12
+_SAMPLED_FILES, _OUTLINED_FILES, _OUTLINE_LINES, _README_TOP, _MANIFEST_TOP = 1500, 40, 6, 12, 30
 _MANIFESTS = words(
     "package.json pyproject.toml setup.py cargo.toml go.mod pom.xml build.gradle build.gradle.kts gemfile "
     "composer.json mix.exs cmakelists.txt pubspec.yaml package.swift"
@@ -130,12 +130,14 @@ def overview(files: Mapping[str, File], modules: Modules) -> Iterator[Excerpt]:
     readmes = [path for path in readmes if path.count("/") == readmes[0].count("/")]
     readme = [excerpt for path in readmes for excerpt in cut(path)[:5]]
     yield from (Excerpt(top.path, 1, min(top.last, _README_TOP)) for top in readme[:1])
+    # Which versions the project depends on decides many questions, and no question has their names.
+    manifests = shallowest([Kind.SOURCE, Kind.DATA], _MANIFESTS, 2)
+    yield from (Excerpt(top.path, 1, min(top.last, _MANIFEST_TOP)) for path in manifests[:1] for top in cut(path)[:1])
     used = _most_used(files, modules)
     entries = shallowest([Kind.SOURCE], _ENTRY_POINTS, 4)
     outlined = list(dict.fromkeys([*entries, *used]))[:_OUTLINED_FILES]
     outlines = [_outline(path, files[path].text) for path in outlined]
     yield from chain(*outlines[:8])
-    manifests = shallowest([Kind.SOURCE, Kind.DATA], _MANIFESTS, 2)
     yield from _in_turn([readme, *(cut(path)[:2] for path in [*entries, *manifests])])
     yield from chain(*outlines[8:])
     # Past the licence and the imports.
