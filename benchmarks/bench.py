@@ -2,12 +2,15 @@
 
 import contextlib
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 import urllib.request
 from pathlib import Path
+
+import mcp
 
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT / "tests/support"))
@@ -52,6 +55,11 @@ def scratch_user():
             yield user
         finally:
             user.leave()
+
+
+def mcp_client(user):
+    program = shutil.which("meeting", path=user.env["PATH"])
+    return mcp.Client(mcp.StdioServerParameters(command=program, args=["mcp", "--cwd", str(user.cwd)], env=user.env))
 
 
 def timed(user, *command, **settings):

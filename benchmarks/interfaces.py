@@ -3,14 +3,12 @@
 import asyncio
 import json
 import os
-import shutil
 import time
 from functools import partial
 from statistics import median
 from unittest import mock
 
-import mcp
-from bench import chromium, mock_server, scratch_user, seats, timed
+from bench import chromium, mcp_client, mock_server, scratch_user, seats, timed
 from playwright.sync_api import sync_playwright
 from scale import command_ms, hold
 from user import until
@@ -71,9 +69,7 @@ def once(user, command, name="", settled=True):
 
 
 async def mcp_tools(user):
-    program = shutil.which("meeting", path=user.env["PATH"])
-    server = mcp.StdioServerParameters(command=program, args=["mcp", "--cwd", str(user.cwd)], env=user.env)
-    async with mcp.Client(server) as client:
+    async with mcp_client(user) as client:
 
         async def call(tool, **arguments):
             began = time.perf_counter()

@@ -9,6 +9,7 @@ import contextlib
 import itertools
 import os
 import pty
+import re
 import sys
 import termios
 import time
@@ -16,41 +17,76 @@ from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 from unittest import mock
 
-from bench import scratch_user, seats
+from bench import OURS, chromium, scratch_user, seats
 from mock_server import Answer, MockServer, default_reply
+from playwright.sync_api import sync_playwright
 
 from meeting_fs import Directory
 from meeting_host.writing import Writing
 from meeting_loop import serve
 
+_NOTE_WORDS = """() => {
+    window.seen = {};
+    new MutationObserver(() => {
+        for (const word of document.body.textContent.match(/Word\\d{3}/g) ?? []) seen[word] ??= Date.now() / 1000;
+    }).observe(document.body, { childList: true, characterData: true, subtree: true });
+}"""
 
-def first_words(tool, model):
-    """From the server sending a reply's first word to a terminal receiving it, for each reply of a `meeting run`."""
-    sent, seen, numbers = {}, {}, itertools.count()
+
+def first_words(tool, model, screen):
+    """From the server sending a reply's first word to the screen having it, for each reply of a discussion."""
+    sent, numbers = {}, itertools.count()
 
     def respond(request):
-        word = f"Word{next(numbers):03d}".encode()
+        word = f"Word{next(numbers):03d}"
         return Answer(
-            f"{word.decode()} {default_reply(request, 40)}",
+            f"{word} {default_reply(request, 40)}",
             delay=0.5,
             pace=1e6,
-            on_begin=lambda: sent.setdefault(word, time.perf_counter()),
+            on_begin=lambda: sent.setdefault(word, time.time()),
             before_end=lambda: time.sleep(0.4),
         )
 
     with MockServer(respond) as server, scratch_user() as user:
         user.install(server, tool)
-        user.env["TERM"] = "xterm-256color"
-        ours, theirs = pty.openpty()
-        termios.tcsetwinsize(theirs, (40, 100))
-        terminal = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-        with user.spawn("meeting", "run", "Q?", "--models", model, "--max-meeting", 3, **terminal):
-            os.close(theirs)
-            with contextlib.suppress(OSError), os.fdopen(ours, "rb", buffering=0) as screen:
-                while drawn := screen.read(65536):
-                    seen = {word: time.perf_counter() for word in list(sent) if word in drawn} | seen
+        seen = screen(user, model)
     waits = [1000 * (seen[word] - began) for word, began in sent.items()]
-    print(f"First words through {tool}: {median(waits):.0f} ms, at most {max(waits):.0f} ms, over {len(waits)} replies")
+    took = f"{median(waits):.0f} ms, at most {max(waits):.0f} ms, over {len(waits)} replies"
+    print(f"First words through {tool} to the {screen.__name__}: {took}")
+
+
+def terminal(user, model):
+    """When each word arrived."""
+    user.env["TERM"], seen = "xterm-256color", {}
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (40, 100))
+    with user.spawn(
+        "meeting",
+        "run",
+        "Q?",
+        "--models",
+        model,
+        "--max-meeting",
+        3,
+        **dict.fromkeys(("stdin", "stdout", "stderr"), theirs),
+    ):
+        os.close(theirs)
+        with contextlib.suppress(OSError), os.fdopen(ours, "rb", buffering=0) as screen:
+            while drawn := screen.read(65536):
+                seen = dict.fromkeys(re.findall(r"Word\d{3}", drawn.decode(errors="ignore")), time.time()) | seen
+    return seen
+
+
+def page(user, model):
+    """When each word was in the document. The page is open before the discussion goes on."""
+    with sync_playwright() as playwright:
+        user.create(agents=None, models=model, max_meeting=3, runtime=None)
+        tab = chromium(playwright).new_page()
+        tab.goto(user.spawn("meeting", "web", "d", "--no-browser").stdout.readline().strip())
+        tab.evaluate(_NOTE_WORDS)
+        user.meeting("resume", "d")
+        tab.locator("#answer").wait_for(timeout=120_000)
+        return tab.evaluate("seen")
 
 
 def processor(seat_count, turns):
@@ -97,7 +133,7 @@ if __name__ == "__main__":
     if options.engine:
         sys.exit(engine(options.engine))
     if options.only != "processor":
-        first_words("openai", "api:openai/m1")
-        first_words("pi", "pi:mock/m1")
+        for side, screen in itertools.product(OURS.values(), (terminal, page)):
+            first_words(*side, screen)
     if options.only != "screen":
         processor(options.seats, options.turns)
