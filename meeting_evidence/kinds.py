@@ -45,7 +45,7 @@ _DATA = words("json jsonl csv tsv xml yaml yml toml ini cfg html htm css log out
 _TRANSLATIONS = words("po pot xlf xliff arb strings")
 _BUNDLED = words("js mjs cjs css html json")
 _MADE_NAME = re.compile(
-    r"[.-]lock(\.json|\.ya?ml|\.hcl|file|b)?$|^(go(\.work)?\.sum|npm-shrinkwrap\.json|package\.resolved|\.pnp\..*)$"
+    r"[.-]lock(\.json|\.ya?ml|\.hcl|file|b)?$|^(go(\.work)?\.sum|npm-shrinkwrap\.json|package\.resolved|pkg-info|\.pnp\..*)$"
     r"|[.-]min\.\w+$|\.(js|mjs|cjs|css|ts)\.map$|\.(snap|tsbuildinfo)$|_pb2(_grpc)?\.pyi?$"
     r"|\.(pb|generated|designer|freezed)\.\w+$|\.g\.(dart|cs)$"
 )

@@ -23,7 +23,7 @@ def opening(seat: str, mode: str = "meeting") -> Wake:
 
 
 def turn(state: State, seat: str, turns_left: int, mode: str = "meeting") -> Wake:
-    instruction = Text("prompts/turn.md.j2", {"turns_left": turns_left})
+    instruction = Text("prompts/turn.md.j2", {"turns_left": turns_left, "person_spoke": bool(state.epoch)})
     return Wake(seat=seat, mode=mode, upto=state.tip, instruction=instruction, markers=(FREEZE,), optional="talk")
 
 
