@@ -41,6 +41,8 @@ _BACK_ZH = f"(?:{_SIGN_ZH}|通过|支持|pass)"
 _NOT_ZH = "(?:不(?!过|错|同意见)|无法|没法|未|难以|拒绝?|并非)"
 _NOT_ELSEWHERE = r"\b(?:nicht|kein|nein|pas|non|não|niet|nie)\b|(?:^| )нет? |ません|ない|않|없"
 _MEND_ZH = "(?:修|改|补|删|更正|解决|去掉|加上)"
+# "The assumption and the doubts are all stated" assumes nothing.
+_NO_NOUN = "(?![和与及、已都均也])"
 
 _REFUSAL = _any(
     rf"{_NOT}{_words(4)} {_SIGN}",
@@ -72,12 +74,12 @@ _CONDITION = _any(
     r"\b(?:needs|requires)\b.{0,80}\bbefore (?:it|this|we)\b",
     rf"\b(?:must|needs?|has to|have to)(?: to)?(?: first)?(?: be)? {_MEND}",
     rf"(?:^|but |please ){_MEND}.{{0,60}}\b(?:first|before)\b",
-    rf"前提|条件(?:是|为|:)|[有附带]条件|除非|否则|只要|只有{_near(40)},?{_near(6)}才|(?:才|再|方可|即可|后){_near(3)}{_BACK_ZH}",
+    rf"前提{_NO_NOUN}|条件(?:是|为|:)|[有附带]条件|除非|否则|只要|只有{_near(40)},?{_near(6)}才|(?:才|再|方可|即可|后){_near(3)}{_BACK_ZH}",
     rf"(?:必须|务必|需要?先|请先|^先|得先){_near(10)}{_MEND_ZH}|(?<![不无])需要?修改|改了再|(?:情况|条件)下,?{_near(3)}{_BACK_ZH}",
 )
 _IF = _any(
     r"\b(?:if|unless|once|until|assuming|provided|providing|pending|except|only (?:when|after|with))\b",
-    "如果|若|假如|假设|一旦|的话",
+    f"如果|若(?!干)|假如|假设{_NO_NOUN}|一旦|的话",
 )
 _AFTER_MENDING = _any(
     rf"(?:{_IF.pattern}|\b(?:when|after|as soon as)\b){_near(80)}(?:\b{_MEND}|{_MEND_ZH})",
@@ -90,7 +92,10 @@ _APPROVES = _any(
     f"{_BACK_ZH}|准确|合理|公允|如实|可以|(?:没有?|无)(?:问题|异议|反对|不同意见|意见)",
 )
 _CAUTION = _any(r"\b(?:caution|caveat|note|nit|reminder|warning|remark|suggestion)s?\b", "提醒|注意|备注|提示|建议")
-_SIGNING_OF_THINGS = _any(r"\bsign(?:s|ed|ing|atures?|[- ](?:in|out))\b", "[重验标加续]签|签[名发到]")
+_SAID_OF_THINGS = _any(
+    r"\bsign(?:s|ed|ing|atures?|[- ](?:in|out))\b",
+    f"[重验标加续]签|签[名发到]|否则(?!.{{0,8}}(?:{_BACK_ZH}|反对|异议|弃权))",
+)
 _VOTER_OR_TEXT = _any(
     r"\b(?:i|me|my|we|our|it|this|draft|text|plan|decision)\b",
     "我|本人|草案|文本|正文|方案|决定|结论",
@@ -112,7 +117,7 @@ def doubt(reply: str) -> str | None:
     has_edits = words != reply or has_broken_edit(reply)
     text = re.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFKC", words).casefold().translate(_PLAIN)).strip()
     sentences = [part.strip(" ->#()") for part in re.split(r"[.!?;](?!\w)|[;!?。\n]", text, flags=re.ASCII)]
-    for sentence in _without_the_signing_of_things(sentences):
+    for sentence in _as_they_bear_on_the_vote(sentences):
         if _REFUSAL.search(sentence):
             return "it ends in [[pass]], but its words read as a refusal"
         if _sets_a_condition(sentence):
@@ -126,13 +131,13 @@ def doubt(reply: str) -> str | None:
     return None
 
 
-def _without_the_signing_of_things(sentences: list[str]) -> Iterator[str]:
-    """After "I sign. Caution:", what is "not signed" is a cookie or a token, unless it is the text or the voter's."""
+def _as_they_bear_on_the_vote(sentences: list[str]) -> Iterator[str]:
+    """After "I sign. Caution:", words such as "not signed" and "otherwise" may be about a cookie or a server."""
     has_signed = in_caution = False
     for sentence in sentences:
         in_caution |= has_signed and bool(_CAUTION.match(sentence))
         has_signed |= bool(_SIGNS.search(sentence))
-        yield _SIGNING_OF_THINGS.sub("", sentence) if in_caution and not _VOTER_OR_TEXT.search(sentence) else sentence
+        yield _SAID_OF_THINGS.sub("", sentence) if in_caution and not _VOTER_OR_TEXT.search(sentence) else sentence
 
 
 def _sets_a_condition(sentence: str) -> bool:
