@@ -84,11 +84,10 @@ class Reader:
         return [path for path in self._snapshot.paths() if not place or f"{path}/".startswith(f"{place}/")]
 
     async def _grep(self, target: str, room: int) -> str:
-        pattern, place = self._pattern_and_place(target)
-        paths, deadline = self._under(place), time.monotonic() + SEARCH_SECONDS
+        deadline = time.monotonic() + SEARCH_SECONDS
         found: dict[str, list[str]] = {}
         notes = []
-        for expression in _readings(pattern):
+        for expression, paths in self._searches(target):
             for count, path in enumerate(paths):
                 if count % 50 == 49:
                     await asyncio.sleep(0)  # the other seats go on meanwhile
@@ -101,15 +100,18 @@ class Reader:
                 break
         return "\n".join([*(_report(found, room) or ["No line matches."]), *notes])
 
-    def _pattern_and_place(self, target: str) -> tuple[str, str]:
-        """Models add a path after the pattern, as they would for grep itself."""
+    def _searches(self, target: str) -> Iterator[tuple[Any, list[str]]]:
+        """What it may mean, likeliest first. Models add a path after the pattern, as they would for grep itself."""
         pattern, _, last_word = target.rpartition(" ")
-        # Any other bare word is more likely the end of the pattern, even if a folder has that name.
-        is_a_path = pattern and (re.search(r"[/.]", last_word) or self._index.folders.find(last_word) == [last_word])
-        places = (self._index.folders.find(last_word) or self._index.find(last_word)) if is_a_path else []
-        pattern, place = (pattern.removesuffix(" in").strip(), places[0]) if len(places) == 1 else (target, "")
-        is_quoted = len(pattern) > 2 and pattern[0] == pattern[-1] and pattern[0] in _QUOTES
-        return pattern[1:-1] if is_quoted else pattern, place
+        places = (self._index.folders.find(last_word) or self._index.find(last_word)) if pattern else []
+        meanings = [(pattern.removesuffix(" in").strip(), places[0])] if len(places) == 1 else []
+        # A bare word is more likely the end of the pattern, even if a folder has that name.
+        if not (meanings and (re.search(r"[/.]", last_word) or places == [last_word])):
+            meanings.insert(0, (target, ""))
+        for pattern, place in meanings:
+            is_quoted = len(pattern) > 2 and pattern[0] == pattern[-1] and pattern[0] in _QUOTES
+            for expression in _readings(pattern[1:-1] if is_quoted else pattern):
+                yield expression, self._under(place)
 
 
 def _readings(pattern: str) -> Iterator[Any]:

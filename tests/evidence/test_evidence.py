@@ -102,6 +102,7 @@ LOOK_UPS = [
     ("[[grep retry_c[a-z]+ = 1[0-9]]]", f"shop/{CITED}: {HIDDEN}"),
     ('[[grep "push(44)" shop/queue/part7.py]]', "shop/queue/part7.py:90:"),
     ("[[grep RETRY_C shop]]", HIDDEN),
+    ("[[grep RETRY_C zeta]]", HIDDEN),
     ("[[grep def queue]]", "More matching lines are in:"),
     ("[[grep (a+)+b]]", "No line matches."),
     ("[[grep (]]", "queue_step"),
