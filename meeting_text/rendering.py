@@ -29,20 +29,25 @@ def render(text: Text | str, lang: str = "en") -> str:
     return _environment().get_template(text.template).render({**text.variables, **functions}).strip()
 
 
-@cache
-def _environment() -> "jinja2.Environment":
+def compiled_templates() -> "jinja2.BytecodeCache":
+    """Kept as Python keeps its own bytecode: beside the code, if that can be written."""
     import jinja2
 
     class Compiled(jinja2.FileSystemBytecodeCache):
-        """Kept as Python keeps its own bytecode: beside the code, if that can be written."""
-
         def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
             with suppress(OSError):
                 Path(self.directory).mkdir(exist_ok=True)
                 super().dump_bytecode(bucket)
 
+    return Compiled(str(template_path("__pycache__")), f"%s.jinja-{jinja2.__version__}")
+
+
+@cache
+def _environment() -> "jinja2.Environment":
+    import jinja2
+
     environment = jinja2.Environment(
-        bytecode_cache=Compiled(str(template_path("__pycache__")), f"%s.jinja-{jinja2.__version__}"),
+        bytecode_cache=compiled_templates(),
         loader=jinja2.FunctionLoader(lambda name: template_path(name).read_text(encoding="utf-8")),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

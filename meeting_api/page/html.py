@@ -4,7 +4,7 @@ import json
 import shlex
 import time
 from base64 import b64encode
-from functools import cache, partial
+from functools import cache
 from hashlib import sha256
 from importlib.resources import files
 from typing import Any
@@ -17,6 +17,7 @@ from meeting_api.page.comparing import changes
 from meeting_text import duration, printable
 from meeting_text.edits import parts_of
 from meeting_text.languages import template_functions
+from meeting_text.rendering import compiled_templates
 from meeting_text.words import word
 
 
@@ -44,6 +45,7 @@ def draw(lang: str, template: str, macro: str, *arguments: object) -> Markup:
 def _environment(lang: str) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("meeting_api.page", "."),
+        bytecode_cache=compiled_templates(),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -51,8 +53,9 @@ def _environment(lang: str) -> jinja2.Environment:
         auto_reload=False,
     )
     filters: dict[str, Any] = {
-        "word": partial(word, lang=lang),
-        "duration": partial(duration, lang=lang),
+        # Any other filter's result may be compiled into a template, which all languages share.
+        "word": jinja2.pass_context(lambda _, code: word(code, lang)),
+        "duration": jinja2.pass_context(lambda _, seconds: duration(seconds, lang)),
         "date": lambda instant, form="%Y-%m-%d %H:%M": time.strftime(form, time.localtime(instant)),
         "json": lambda data: json.dumps(data, ensure_ascii=False, indent=2),
         "parts_of": parts_of,
