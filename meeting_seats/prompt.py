@@ -108,7 +108,7 @@ class Turn:
         messages = fitting.fit_messages(news, fitting.essential_bodies(news, 2 * MESSAGES_ROOM), MESSAGES_ROOM)
         # Each reminder stays in the conversation, so a small window gets a shorter one.
         reminder = fitting.without_middle(state.setup.question, min(REMINDER_ROOM, max(room // 32, SHORTEST_CUT)))
-        cited = self._cited(MESSAGES_ROOM)
+        cited = self._cited(MESSAGES_ROOM, self._last_voted_on())
         text = self._render(messages, fresh=False, brief=brief, own=own, cited=cited, reminder=reminder)
         return Composed(text, not messages.whole)
 
@@ -161,12 +161,20 @@ class Turn:
         more = len(said) - len(named)
         return ", ".join(m.id for m in named) + (f" and {more} more" if more else "")
 
-    def _cited(self, room: int) -> str:
-        """For a voter, the lines that the draft cites."""
+    def _last_voted_on(self) -> Message | None:
+        """The draft that the seat's last reply was about. A conversation that goes on holds its cited lines."""
+        replies = self.state.replies(self.wake.seat)
+        shown = self.state.messages[replies[-1].seen - 1] if replies and replies[-1].seen else None
+        return shown if shown and shown.type == "draft" else None
+
+    def _cited(self, room: int, earlier: Message | None = None) -> str:
+        """For a voter, the lines that the draft cites. Those that it has for an `earlier` draft are only named."""
         last = self.state.messages[self.wake.upto - 1] if self.wake.upto else None
         if not last or last.type != "draft" or not any(citation.lines for citation in last.citations):
             return ""
-        text = enclosed(render(Text("prompts/cited.md.j2", {"draft": last})))
+        text = enclosed(
+            render(Text("prompts/cited.md.j2", {"draft": last, "known": earlier.citations if earlier else ()}))
+        )
         return cut(text, room) if room >= min(size(text), SHORTEST_CUT) else ""
 
     def _worth_reading(self, messages: Sequence[Message]) -> list[Message]:

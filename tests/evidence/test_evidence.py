@@ -109,6 +109,16 @@ LOOK_UPS = [
 ]
 
 
+def test_a_second_vote_gets_only_the_cited_lines_that_are_new(api, server, project):
+    edit = "No.\n<<<<<<< SEARCH\nKeep it\n=======\nBy queue/part7.py:90, keep it\n>>>>>>> REPLACE\n[[object]]"
+    replies = {("b", "draft"): [f"Keep it, as {CITED} shows.", "[[adopt a]]"], ("a", "vote"): [edit]}
+    server.respond = lambda r: (replies.get((seat_of(r), kind_of(r))) or [None]).pop(0)
+    api.hold("The queue?", **project)
+    first, second = (r.prompt for r in server.requests if (seat_of(r), kind_of(r)) == ("a", "vote"))
+    assert HIDDEN in first and HIDDEN not in second
+    assert f"{CITED}\nAs shown to you" in second and "push(44)" in second
+
+
 def test_look_ups_as_models_write_them(api, server, project):
     api.write("shop/big.txt", ("a" * 200 + "\n") * 5000)
     cases = {f"s{number}": case for number, case in enumerate(LOOK_UPS)}
