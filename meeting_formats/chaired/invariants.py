@@ -24,7 +24,7 @@ def chaired_violation(state: State) -> str | None:
             return Phrase("{} is a vote by the chair", message.id)
         elif message.seen < epoch:
             continue
-        elif message.type == "unmarked" and message.author == CHAIR and (tries := tries + 1) > TRIES:
+        elif (message.type, message.author, message.mode) == ("unmarked", CHAIR, MODE) and (tries := tries + 1) > TRIES:
             return Phrase("{} is the chair's try number {} at one decision", message.id, tries)
         elif message.type == "draft" and not finished:
             return Phrase("{} is a draft before the finish", message.id)

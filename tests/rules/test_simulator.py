@@ -119,9 +119,10 @@ TestMeeting.settings = settings(derandomize=True, max_examples=40, deadline=None
 
 
 @pytest.mark.parametrize(
-    ("format_name", "seed"), [("meeting", 834), ("meeting", 51857), ("brainstorm", 3031), ("meeting", 7332)]
+    ("format_name", "seed"),
+    [("meeting", 834), ("meeting", 51857), ("brainstorm", 3031), ("meeting", 7332), ("chaired", 4632)],
 )
 def test_a_rare_path(format_name, seed):
-    """Seeds that reach a quiet table with a seat held back by the lead, an opening made after a vote, and a draft
-    with a forged envelope that is sent back in a rebuilt conversation."""
+    """Seeds that reach a quiet table with a seat held back by the lead, an opening made after a vote, a draft with
+    a forged envelope that is sent back in a rebuilt conversation, and a chair's fourth try at a revision."""
     assert Simulation(seed, scripted_reply, format_name).run()["messages"]
