@@ -93,8 +93,8 @@ _APPROVES = _any(
 )
 _CAUTION = _any(r"\b(?:caution|caveat|note|nit|reminder|warning|remark|suggestion)s?\b", "提醒|注意|备注|提示|建议")
 _SAID_OF_THINGS = _any(
-    r"\bsign(?:s|ed|ing|atures?|[- ](?:in|out))\b",
-    f"[重验标加续]签|签[名发到]|否则(?!.{{0,8}}(?:{_BACK_ZH}|反对|异议|弃权))",
+    r"\bsign(?:s|ed|ing|[- ](?:in|out))\b",
+    f"[重验标加续]签|签[发到]|签名(?!作废|无效|撤回|不算)|否则(?!.{{0,8}}(?:{_BACK_ZH}|反对|异议|弃权))",
 )
 _VOTER_OR_TEXT = _any(
     r"\b(?:i|me|my|we|our|it|this|draft|text|plan|decision)\b",
@@ -132,12 +132,16 @@ def doubt(reply: str) -> str | None:
 
 
 def _as_they_bear_on_the_vote(sentences: list[str]) -> Iterator[str]:
-    """After "I sign. Caution:", words such as "not signed" and "otherwise" may be about a cookie or a server."""
+    """After "I sign. Caution:", words such as "not signed", "if" and "otherwise" may be about the user's system."""
     has_signed = in_caution = False
     for sentence in sentences:
         in_caution |= has_signed and bool(_CAUTION.match(sentence))
         has_signed |= bool(_SIGNS.search(sentence))
-        yield _SAID_OF_THINGS.sub("", sentence) if in_caution and not _VOTER_OR_TEXT.search(sentence) else sentence
+        if in_caution and not _VOTER_OR_TEXT.search(sentence):
+            sentence = _SAID_OF_THINGS.sub("", sentence)
+            # This "if" has a main clause of its own, and that is no approval.
+            sentence = _IF.sub("", sentence) if "," in sentence and not _APPROVES.search(sentence) else sentence
+        yield sentence
 
 
 def _sets_a_condition(sentence: str) -> bool:

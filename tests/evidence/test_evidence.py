@@ -116,7 +116,7 @@ def test_a_second_vote_gets_only_the_cited_lines_that_are_new(api, server, proje
     api.hold("The queue?", **project)
     first, second = (r.prompt for r in server.requests if (seat_of(r), kind_of(r)) == ("a", "vote"))
     assert HIDDEN in first and HIDDEN not in second
-    assert f"{CITED}\nAs shown to you" in second and "push(44)" in second
+    assert f"for your last vote: {CITED}.\n" in second and "push(44)" in second
 
 
 def test_look_ups_as_models_write_them(api, server, project):
