@@ -13,6 +13,7 @@ from meeting_api.machine import assign_here, check_writable_folder, saved_defaul
 from meeting_api.plan import Plan
 from meeting_api.saved import build
 from meeting_api.setup.build import SEAT_SOURCES, Built
+from meeting_api.setup.language import asked_in
 from meeting_api.setup.lists import globs_of
 from meeting_api.setup.options import Options, values_of
 from meeting_api.setup.spec import write_skeleton
@@ -30,7 +31,10 @@ Assign = Callable[[Config, bool], tuple[Config, dict[str, Probe]]]
 
 def prepare(topic: str | None = None, /, **options: Unpack[Options]) -> Plan:
     """Check everything, create nothing and ask no model. Bad input raises UserError."""
-    return plan_of(build({**options} if topic is None else {**options, "topic": topic}, saved_defaults()))
+    given = {**options} if topic is None else {**options, "topic": topic}
+    with refusing_in(asked_in(given)):
+        saved = saved_defaults()
+    return plan_of(build(given, saved))
 
 
 def prepare_with_default_seats(agents: str, options: Mapping[str, Any]) -> Plan:

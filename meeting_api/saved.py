@@ -43,9 +43,8 @@ def _build(given: dict[str, Any], saved: Mapping[str, Any]) -> setup.Built:
         with suppress(UserError):
             built = setup.build(given, {name: value for name, value in saved.items() if name not in unsuited})
             note = Phrase("Passed over in config.toml, as it does not suit these seats: {}.", series(unsuited))
-            config = replace(
-                built.setup.config, notes=(*built.setup.config.notes, translated(note, built.setup.config.lang))
-            )
+            config = built.setup.config
+            config = replace(config, notes=(*config.notes, translated(note, config.lang)))
             return built._replace(setup=replace(built.setup, config=config))
     for name in saved:
         try:

@@ -56,15 +56,15 @@ class Built(NamedTuple):
 
 def build(given: Mapping[str, Any], saved: Mapping[str, Any]) -> Built:
     """An option's value is the one given, else what the source implies, else the saved default, else the format's."""
-    with refusing_in(asked_in({**saved, **given})):
-        given, saved = check_options(given), check_options(saved)
-        _check_exclusions(given)
-        seats_itself = not load_format(given.get("format", saved.get("format", "meeting"))).needs_seats
-        if seats_itself or any(given.get(name) for name in SEAT_SOURCES):
-            saved = {name: value for name, value in saved.items() if name not in SEAT_SOURCES}
-        if given.get("pure"):
-            saved.pop("extensions", None)
-        source = _source(given, saved)
+    given, saved = check_options(given), check_options(saved)
+    _check_exclusions(given)
+    seats_itself = not load_format(given.get("format", saved.get("format", "meeting"))).needs_seats
+    if seats_itself or any(given.get(name) for name in SEAT_SOURCES):
+        saved = {name: value for name, value in saved.items() if name not in SEAT_SOURCES}
+    if given.get("pure"):
+        saved.pop("extensions", None)
+    source = _source(given, saved)
+    # A spec or a session file has only now given the question.
     with refusing_in(asked_in({"topic": source.question, **saved, **given})):
         return _built(source, given, saved)
 

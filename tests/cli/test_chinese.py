@@ -138,6 +138,15 @@ def test_a_start_with_no_runtime_and_a_question_in_a_file(user):
     assert english(user, *said) == []
 
 
+def test_a_start_that_the_config_file_stops(user):
+    user.create(QUESTION)
+    for saved in ("max_meeting = 0", 'agents = "a,a"'):
+        user.write(user.home / ".config/agents-meeting/config.toml", f"[defaults]\n{saved}\n")
+        refused = user.meeting("run", QUESTION, "--runtime", "fake", code=2)
+        assert refused.stderr.startswith("错误：")
+        assert english(user, refused) == []
+
+
 def test_a_log_that_breaks_a_rule(user):
     discussion = user.hold(QUESTION)
     user.git(".", "clone", "-q", discussion.path / "repo.git", "copy")
