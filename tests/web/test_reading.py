@@ -146,11 +146,13 @@ def test_the_choice_comes_first_and_a_brainstorm_counts_agreement_apart_from_cha
 
     server.respond = respond
     api.hold(format="brainstorm", agents="a,b,c", max_meeting=2)
-    api.hold(dir="chosen", max_meeting=1, choices="postgres,kafka", runtime="fake")
+    api.hold("队列该怎么选？" * 28, dir="chosen", max_meeting=1, choices="postgres,kafka", runtime="fake")
     page.set_viewport_size(PHONE)
     address = serve(api)[1]
     page.goto(f"{address}discussion-chosen/")
-    expect(page.locator("#answer .choice")).to_have_text(api.open("chosen").status().choice or "a tie")
+    expect(page.locator("#answer .choice")).to_have_text(api.open("chosen").status().choice or "平局")
+    decision = page.locator("#answer .decision").bounding_box()
+    assert decision["y"] + decision["height"] < page.locator("footer").bounding_box()["y"]
     expect(page.locator("#answer .choice")).to_be_in_viewport()
     page.goto(f"{address}discussion-d/#rounds")
     counts = by_id(page, "backing:a/0001").locator(".against")
