@@ -151,8 +151,7 @@ def test_the_choice_comes_first_and_a_brainstorm_counts_agreement_apart_from_cha
     address = serve(api)[1]
     page.goto(f"{address}discussion-chosen/")
     expect(page.locator("#answer .choice")).to_have_text(api.open("chosen").status().choice or "平局")
-    decision = page.locator("#answer .decision").bounding_box()
-    assert decision["y"] + decision["height"] < page.locator("footer").bounding_box()["y"]
+    assert height_of(page.locator("#answer")) < PHONE["height"] / 3
     expect(page.locator("#answer .choice")).to_be_in_viewport()
     page.goto(f"{address}discussion-d/#rounds")
     counts = by_id(page, "backing:a/0001").locator(".against")
