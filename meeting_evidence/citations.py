@@ -26,7 +26,7 @@ _PATH_START = re.compile(r"(?<![A-Za-z0-9_./\\@$+~-])[^\s]")
 _PLAIN_PATH = re.compile(r"(?<![A-Za-z0-9_./\\@$+~-])[A-Za-z0-9_./\\~][\w./\\@$+~-]*\Z|(?<![\w./])[\w./-]+\Z")
 _ADDRESS = re.compile(r"://\S*\Z")
 # A name that the snapshot does not hold is a file's only if it ends like one. `db.example.pl:5432` does not.
-_FILE_EXTENSIONS = (CODE - {"pl"}) | words("sh yaml yml toml json xml ini cfg md rst txt")
+_FILE_EXTENSIONS = (CODE - {"pl"}) | words("cxx hxx sh yaml yml toml json xml ini cfg md rst txt")
 _DOMAINS = frozenset(
     {"com", "org", "net", "io", "dev", "app", "cn", "ai", "co", "local", "internal", "test", "example"}
 )

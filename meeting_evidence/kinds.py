@@ -33,7 +33,7 @@ def words(listed: str) -> frozenset[str]:
 
 #: Files in which a literal needs quotes or a tag. Shell scripts are not among them.
 CODE = words(
-    "py pyi pyw js jsx cjs mjs ts tsx cts mts go rs java kt kts scala c cc cpp cxx h hpp hxx cs swift m mm rb php pl "
+    "py pyi pyw js jsx cjs mjs ts tsx cts mts go rs java kt kts scala c cc cpp h hpp cs swift m mm rb php pl "
     "lua dart ex exs erl hs clj r jl zig vue svelte htm html css scss sql proto graphql tf po ipynb"
 )
 _MEDIA = words(
