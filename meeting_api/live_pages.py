@@ -13,7 +13,7 @@ from meeting_api.page.links import Cited
 from meeting_api.page.view import View
 from meeting_core import State
 from meeting_store.files import replace_file
-from meeting_text.words import translated
+from meeting_text.words import refuse_in
 from meeting_types import Status, UserError
 from meeting_types.phrase import Phrase
 
@@ -49,11 +49,10 @@ def cited_lines(discussion: Discussion, message_id: str, number: int) -> str:
 
 def refusal(discussion: Discussion, error: Exception) -> str:
     """In the discussion's language, and with commands that work as they are shown."""
-    text = str(error)
     if isinstance(error, UserError):
         with suppress(UserError, OSError):
-            text = translated(error.args[0], _log(discussion).config.lang)
-    return runnable(text, str(discussion.path))
+            refuse_in(_log(discussion).config.lang, error)
+    return runnable(str(error), str(discussion.path))
 
 
 def unreadable_page(discussion: Discussion, error: Exception, lang: str) -> str:

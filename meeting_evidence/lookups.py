@@ -110,8 +110,9 @@ class Reader:
             meanings.insert(0, (target, ""))
         for pattern, place in meanings:
             is_quoted = len(pattern) > 2 and pattern[0] == pattern[-1] and pattern[0] in _QUOTES
+            paths = self._under(place)
             for expression in _readings(pattern[1:-1] if is_quoted else pattern):
-                yield expression, self._under(place)
+                yield expression, paths
 
 
 def _readings(pattern: str) -> Iterator[Any]:

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from types import MappingProxyType
 
 from meeting_evidence.brief import printable
 from meeting_evidence.choosing import Found, drop_saved_with_transcripts, find, storable_path, take
@@ -38,7 +37,7 @@ def loading_the_scanner() -> Iterator[None]:
 def take_snapshot(selection: Selection) -> Files:
     with loading_the_scanner():
         survey = Survey(selection)
-    files = survey.read()
+    files = survey.read({})
     if files.codebase and (diff := files.codebase.diff) and not diff.files:
         raise UserError(
             Phrase(
@@ -70,7 +69,7 @@ class Survey:
         self.marks = {path: _digest((VERSION, path, found)) for path, found in self._found.items()}
         self.stamp = _digest((sorted(self.marks.values()), commits))
 
-    def read(self, screened: Mapping[str, bytes] = MappingProxyType({})) -> Files:
+    def read(self, screened: Mapping[str, bytes]) -> Files:
         """`screened` has files that are known to be as they were."""
         files, repository = self._files, self._repository
         self._read(self._found, files, screened)
