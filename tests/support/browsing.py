@@ -72,11 +72,13 @@ def english(page):
 
 
 def barriers(page):
-    """What axe finds serious or critical in what is shown, light and dark."""
+    """What axe finds serious or critical in the open tab, light and dark."""
     if not (script := TOOLS / "node_modules/axe-core/axe.min.js").exists():
         missing("axe-core is not installed: run `make tools`")
     if not page.evaluate("'axe' in window"):
         page.evaluate(script.read_text(encoding="utf-8"))
+    # axe skips the messages that are out of sight, and which those are depends on who happened to answer first.
+    page.locator("article").evaluate_all("all => all.forEach(card => card.style.contentVisibility = 'visible')")
     found = []
     for scheme, only in (("dark", {"runOnly": ["color-contrast", "link-in-text-block"]}), ("light", {})):
         page.emulate_media(color_scheme=scheme)

@@ -43,8 +43,12 @@ def test_a_workshop(api, server, page, lang, size):
     named = [f"{number}. deliverables/{file}" for number, file in enumerate(FILES, 1)]
     expect(page.locator("#ask label b")).to_have_text(named)
     assert "--items" not in page.locator("#ask").inner_text()
-    assert not barriers(page)
+    # Which tab a page opens with depends on how far the discussion had come.
+    for panel in ("transcript", "result"):
+        tab(page, panel)
+        assert not barriers(page)
     check(page, lang)
+    page.locator("#activity a").click()
 
     page.locator("#message").fill("只要第 1 和第 2 项")
     button("Approve the ticked items").click()
@@ -138,9 +142,10 @@ def test_what_the_director_cannot_supply_is_given_or_passed_over(api, server, pa
     assert api.open().state().last("message").data["values"] == {"success_criteria": "It fits one page."}
 
 
-def test_no_part_of_the_page_has_a_serious_barrier(api, server, page):
+@every_size
+def test_no_part_of_the_page_has_a_serious_barrier(api, server, page, size):
     api.write("shop/pay.py", SHOP)
-    begin(api, server, page, "en", PHONE, "--format", "review", "--codebase", "shop")
+    begin(api, server, page, "en", size, "--format", "review", "--codebase", "shop")
     expect(page.locator("#ask fieldset")).to_be_visible()
     assert not barriers(page)
     say(page, "ok")

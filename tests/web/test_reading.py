@@ -119,6 +119,7 @@ def test_a_change_its_cited_lines_and_the_look_ups_are_shown_and_an_export_has_o
     api.meeting("say", "d", "And now?")
     card.get_by_role("link", name="9", exact=True).click()
     expect(page.locator("#lines .marked")).to_have_text("step_9 = charge(order, 9)")
+    assert not barriers(page)
     api.finished()
     expect(page.locator("#diff")).to_contain_text("+rewritten = True")
 
@@ -157,6 +158,18 @@ def test_the_choice_comes_first_and_a_brainstorm_counts_agreement_apart_from_cha
     counts = by_id(page, "backing:a/0001").locator(".against")
     assert sorted(counts.all_inner_texts()) == ["agree 1", "challenge 1"]
     assert len(set(counts.evaluate_all("all => all.map(count => getComputedStyle(count).color)"))) == 2
+
+
+def test_every_colour_of_a_seat_can_be_read_in_a_plain_and_in_a_cited_message(user, page):
+    discussion = user.hold(max_meeting=1, agents="aa,bb,cc,dd,ee,ff,gg,hh")
+    page.goto(serve(user, "d")[1] + "#transcript")
+    expect(page.locator("article")).to_have_count(len(discussion.state().messages))
+    colours = page.locator("article[class*=seat] > .avatar").evaluate_all(
+        "all => all.map(avatar => getComputedStyle(avatar).color)"
+    )
+    assert len(set(colours)) == 8 and not barriers(page)
+    page.locator("article").evaluate_all("all => all.forEach(card => card.classList.add('cited'))")
+    assert not barriers(page)
 
 
 def test_a_printed_export_has_all_of_its_text(api, server, page):
