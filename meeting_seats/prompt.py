@@ -162,10 +162,13 @@ class Turn:
         return ", ".join(m.id for m in named) + (f" and {more} more" if more else "")
 
     def _last_voted_on(self) -> Message | None:
-        """The draft that the seat's last reply was about. A conversation that goes on holds its cited lines."""
-        replies = self.state.replies(self.wake.seat)
-        shown = self.state.messages[replies[-1].seen - 1] if replies and replies[-1].seen else None
-        return shown if shown and shown.type == "draft" else None
+        """The last draft whose cited lines are in the seat's conversation, which began with its last brief."""
+        for reply in reversed(self.state.replies(self.wake.seat)):
+            if reply.seen and (shown := self.state.messages[reply.seen - 1]).type == "draft":
+                return shown
+            if reply.brief:
+                break
+        return None
 
     def _cited(self, room: int, earlier: Message | None = None) -> str:
         """For a voter, the lines that the draft cites. Those that it has for an `earlier` draft are only named."""

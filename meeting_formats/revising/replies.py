@@ -68,6 +68,12 @@ class Revision:
         """Not if a format's own reader made the text from something that the log does not hold."""
         return not self.reader or bool(self.source)
 
+    @property
+    def shown_to_its_writer(self) -> bool:
+        """A text that code made is quoted in the first prompt that its writer gets after it, such as its vote."""
+        made, replies = Revised.of(self.previous), self.state.replies(self.previous.author)
+        return bool(made.revises or made.source) and any(reply.seen >= self.previous.index for reply in replies[-1:])
+
     @cached_property
     def problems(self) -> dict[str, str | None]:
         """By objection, why it cannot be adopted as it stands."""

@@ -109,14 +109,26 @@ LOOK_UPS = [
 ]
 
 
-def test_a_second_vote_gets_only_the_cited_lines_that_are_new(api, server, project):
+@pytest.mark.parametrize("voter", "ab")
+def test_a_second_vote_gets_only_the_cited_lines_that_are_new(api, server, project, voter):
     edit = "No.\n<<<<<<< SEARCH\nKeep it\n=======\nBy queue/part7.py:90, keep it\n>>>>>>> REPLACE\n[[object]]"
     replies = {("b", "draft"): [f"Keep it, as {CITED} shows.", "[[adopt a]]"], ("a", "vote"): [edit]}
     server.respond = lambda r: (replies.get((seat_of(r), kind_of(r))) or [None]).pop(0)
     api.hold("The queue?", **project)
-    first, second = (r.prompt for r in server.requests if (seat_of(r), kind_of(r)) == ("a", "vote"))
+    first, second = (r.prompt for r in server.requests if (seat_of(r), kind_of(r)) == (voter, "vote"))
     assert HIDDEN in first and HIDDEN not in second
-    assert f"for your last vote: {CITED}.\n" in second and "push(44)" in second
+    assert f"for an earlier vote: {CITED}.\n" in second and "push(44)" in second
+
+
+def test_a_writer_whose_conversation_began_again_gets_the_cited_lines_again(api, server, project):
+    edit = "No.\n<<<<<<< SEARCH\nKeep it\n=======\nDo keep it\n>>>>>>> REPLACE\n[[object]]"
+    replies = {("b", "draft"): [f"Keep it, as {CITED} shows.", "[[adopt a]]"], ("a", "vote"): [edit]}
+    # A reply this long ends its author's conversation.
+    replies["b", "vote"] = ["I sign. " * 5000 + "\n[[pass]]"]
+    server.respond = lambda r: (replies.get((seat_of(r), kind_of(r))) or [None]).pop(0)
+    api.hold("The queue?", **project)
+    second = [r for r in server.requests if (seat_of(r), kind_of(r)) == ("b", "vote")][1]
+    assert HIDDEN in second.prompt and everything_in(second).count(HIDDEN) == 1
 
 
 def test_look_ups_as_models_write_them(api, server, project):

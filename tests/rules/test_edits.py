@@ -151,6 +151,15 @@ def test_voters_are_shown_the_changes_and_the_writer_the_whole_text():
     assert text in table.instruction("c")
 
 
+def test_a_writer_that_has_voted_on_the_text_that_code_made_is_not_shown_it_again():
+    table = objected()
+    table.reply("c", "[[adopt a/0004]]")
+    table.reply("a", f"{edit('cheap', 'free')}\n[[object]]")
+    assert MONDAY in table.instruction("c")
+    table.all_reply("[[pass]]")
+    assert MONDAY not in table.instruction("c") and "500 words at most" in table.instruction("c")
+
+
 def test_edits_of_a_first_try_count_and_a_pass_is_judged_by_its_own_words():
     table = objected()
     table.reply("c", "[[keep]]")

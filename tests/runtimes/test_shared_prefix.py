@@ -122,8 +122,8 @@ def test_a_seat_is_told_who_is_writing_and_which_messages_crossed(user):
         user.install(server, "openai")
         user.hold(models="api:openai/m1", max_meeting=3)
     prompts = {seat: [r.prompt for r in server.requests if seat_of(r) == seat] for seat in "ab"}
-    assert "unaware of what you say now: b." in prompts["a"][1] and "unaware of what you say now: a." in prompts["b"][1]
+    assert "same time as you: b." in prompts["a"][1] and "same time as you: a." in prompts["b"][1]
     assert '<message id="a/0002" from="a" type="message" written-before-reading="b/0002">' in prompts["b"][2]
     assert '<message id="b/0002" from="b" type="message">' in prompts["a"][2]
-    assert not any("Still writing" in request.prompt for request in server.requests if kind_of(request) != "turn")
+    assert not any("same time as you" in request.prompt for request in server.requests if kind_of(request) != "turn")
     user.finished()
