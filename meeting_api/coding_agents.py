@@ -53,7 +53,7 @@ def install_skill(hosts: Sequence[str], *, project: bool) -> list[Path]:
 
 def prepare_for_caller(given: Mapping[str, Any], *, show_project: bool, tell: Callable[[str], None]) -> Plan:
     """A spec on the calling agent's own model and project, unless the options name others."""
-    options, saved = dict(given), saved_defaults()
+    options, saved = dict(given), saved_defaults(given)
     if "models" in options:
         saved["models"] = options.pop("models")
     elif "runtime" not in options:
@@ -78,7 +78,7 @@ def prepare_confined(options: Mapping[str, Any]) -> Plan:
     """As `prepare`, but no option and no saved default can let a seat write or run anything."""
     if "-" in values_of(options, "context_file"):
         raise UserError("Standard input carries the protocol. Pass the text as `background`.")
-    built = build(options, confined(saved_defaults()))
+    built = build(options, confined(saved_defaults(options)))
     require_confined(built.setup.config)
     return plan_of(built, trusted=False)
 

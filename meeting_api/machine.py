@@ -1,18 +1,24 @@
 """What this machine offers a new discussion: saved defaults, runtimes and a place to save."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from meeting_api.setup.language import asked_in
 from meeting_api.setup.options import check_options
 from meeting_seats.runtimes import assign
 from meeting_seats.runtimes.settings import load_settings, settings_path
+from meeting_text.words import refusing_in
 from meeting_types import Config, Probe, UserError
 from meeting_types.phrase import Phrase
 
 
-def saved_defaults() -> dict[str, Any]:
-    return check_options(load_settings(os.environ).defaults, Phrase("In {}, [defaults]: ", settings_path(os.environ)))
+def saved_defaults(given: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """A bad file is refused in the language of the `given` options."""
+    with refusing_in(asked_in(given or {})):
+        place = Phrase("In {}, [defaults]: ", settings_path(os.environ))
+        return check_options(load_settings(os.environ).defaults, place)
 
 
 def assign_here(config: Config, fallback: bool) -> tuple[Config, dict[str, Probe]]:

@@ -13,7 +13,6 @@ from meeting_api.machine import assign_here, check_writable_folder, saved_defaul
 from meeting_api.plan import Plan
 from meeting_api.saved import build
 from meeting_api.setup.build import SEAT_SOURCES, Built
-from meeting_api.setup.language import asked_in
 from meeting_api.setup.lists import globs_of
 from meeting_api.setup.options import Options, values_of
 from meeting_api.setup.spec import write_skeleton
@@ -32,14 +31,12 @@ Assign = Callable[[Config, bool], tuple[Config, dict[str, Probe]]]
 def prepare(topic: str | None = None, /, **options: Unpack[Options]) -> Plan:
     """Check everything, create nothing and ask no model. Bad input raises UserError."""
     given = {**options} if topic is None else {**options, "topic": topic}
-    with refusing_in(asked_in(given)):
-        saved = saved_defaults()
-    return plan_of(build(given, saved))
+    return plan_of(build(given, saved_defaults(given)))
 
 
 def prepare_with_default_seats(agents: str, options: Mapping[str, Any]) -> Plan:
     """As `prepare`, with these seats unless the options name others or the format brings its own."""
-    saved = {name: value for name, value in saved_defaults().items() if name not in SEAT_SOURCES}
+    saved = {name: value for name, value in saved_defaults(options).items() if name not in SEAT_SOURCES}
     return plan_of(build(options, {**saved, "agents": agents}))
 
 

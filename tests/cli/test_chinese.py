@@ -147,6 +147,15 @@ def test_a_start_that_the_config_file_stops(user):
         assert english(user, refused) == []
 
 
+def test_a_bad_config_file_is_refused_in_chinese_at_every_way_in(user):
+    user.create(QUESTION)
+    user.meeting("spec", "spec")
+    user.write(user.home / ".config/agents-meeting/config.toml", "[defaults]\nmax_meeting = 0\n")
+    refused = [user.script("--dir", "e", "--topic", QUESTION, code=2)]
+    refused.append(user.meeting("skill", "start", "spec", "--lang", "zh", code=2))
+    assert english(user, *refused) == [] and all("--max-meeting 不能是" in one.stderr for one in refused)
+
+
 def test_a_log_that_breaks_a_rule(user):
     discussion = user.hold(QUESTION)
     user.git(".", "clone", "-q", discussion.path / "repo.git", "copy")

@@ -136,3 +136,13 @@ def test_a_follow_up_shows_todays_code_unless_the_snapshot_is_kept(user):
             assert ("follow-up.diff" in discussion.state().files) != keep
 
     converse(user, talk)
+
+
+def test_a_bad_config_file_is_refused_in_the_language_of_the_question(user):
+    user.write(user.home / ".config/agents-meeting/config.toml", "[defaults]\nmax_meeting = 0\n")
+
+    async def talk(session):
+        assert (await session.refusal("start", topic="Which queue?")).startswith("In ")
+        assert "--max-meeting 不能是" in await session.refusal("start", topic="队列该怎么选？")
+
+    converse(user, talk)
