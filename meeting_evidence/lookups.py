@@ -87,7 +87,7 @@ class Reader:
         deadline = time.monotonic() + SEARCH_SECONDS
         found: dict[str, list[str]] = {}
         notes = []
-        for expression, paths in self._searches(target):
+        for expression, paths, remark in self._searches(target):
             for count, path in enumerate(paths):
                 if count % 50 == 49:
                     await asyncio.sleep(0)  # the other seats go on meanwhile
@@ -97,10 +97,11 @@ class Reader:
                 if matches := list(islice(_matches(expression, self._snapshot.read(path) or ""), MOST_MATCHES)):
                     found[path] = matches
             if found or notes:
+                notes += remark
                 break
         return "\n".join([*(_report(found, room) or ["No line matches."]), *notes])
 
-    def _searches(self, target: str) -> Iterator[tuple[Any, list[str]]]:
+    def _searches(self, target: str) -> Iterator[tuple[Any, list[str], list[str]]]:
         """What it may mean, likeliest first. Models add a path after the pattern, as they would for grep itself."""
         pattern, _, last_word = target.rpartition(" ")
         places = (self._index.folders.find(last_word) or self._index.find(last_word)) if pattern else []
@@ -111,8 +112,9 @@ class Reader:
         for pattern, place in meanings:
             is_quoted = len(pattern) > 2 and pattern[0] == pattern[-1] and pattern[0] in _QUOTES
             paths = self._under(place)
+            remark = f"`{last_word}` was read as part of the pattern. To search only there, write `{last_word}/`."
             for expression in _readings(pattern[1:-1] if is_quoted else pattern):
-                yield expression, paths
+                yield expression, paths, [remark] * (not place and len(meanings) > 1)
 
 
 def _readings(pattern: str) -> Iterator[Any]:

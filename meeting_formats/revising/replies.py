@@ -20,7 +20,7 @@ from meeting_types import Marker, Message, Post, Unreadable, UserError
 from meeting_types.failure import N_
 from meeting_types.phrase import Phrase, series
 
-ADOPT = Marker("adopt", "draft", "apply that objection's edits; one line for each objection", "ID", anywhere=True)
+ADOPT = Marker("adopt", "draft", "apply that objection's edits; for several, list their ids", "ID", anywhere=True)
 KEEP = Marker("keep", "draft", "change nothing, and I have said why", anywhere=True)
 
 _OF_ONE_REVISION = ("revises", "adopted", "edits", "note")

@@ -104,6 +104,8 @@ LOOK_UPS = [
     ("[[grep RETRY_C shop]]", HIDDEN),
     ("[[grep RETRY_C zeta]]", HIDDEN),
     ("[[grep def queue]]", "More matching lines are in:"),
+    ("[[grep RETRY_C|zz queue]]", "`queue` was read as part of the pattern. To search only there, write `queue/`."),
+    ("[[grep RETRY_C|step_7_44 queue/]]", "shop/queue/part7.py:89:"),
     ("[[grep (a+)+b]]", "No line matches."),
     ("[[grep (]]", "queue_step"),
 ]
@@ -253,7 +255,7 @@ def test_a_draft_with_a_false_citation_is_sent_back_once_and_then_named(api, ser
     server.respond = respond
     result = api.hold("The queue?", **project).result()
     asked, sent_back = [request.prompt for request in server.requests if kind_of(request) == "draft"]
-    assert "false citations in [a/0001]: `limits.py:77` (the file has no such line)" in asked
+    assert "faulty citations in [a/0001]: `limits.py:77` (the file has no such line)" in asked
     assert "`gone.py:4` (the snapshot has no such file); `limits.py:9999`" in sent_back
     votes = {seat_of(request): request.prompt for request in server.requests if kind_of(request) == "vote"}
     assert all(f"3: {HIDDEN}" in prompt and "`gone.py:4`" in prompt for prompt in votes.values())
