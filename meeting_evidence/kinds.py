@@ -76,13 +76,14 @@ def kind_of(path: str) -> Kind:
     folder, _, name = path.rpartition("/")
     lower = name.lower()
     extension = lower.rpartition(".")[2] if "." in lower else ""
-    around, is_output, holds_records = _folder_kind(folder)
+    around, output, holds_records = _folder_kind(folder)
     is_prose = extension in _DOCS and lower != "cmakelists.txt"
     if extension in _MEDIA:
         return Kind.MEDIA
     if around is Kind.MACHINE_MADE or _MADE_NAME.search(lower):
         return Kind.MACHINE_MADE
-    if is_output and (extension in _BUNDLED or lower.endswith((".d.ts", ".d.mts", ".d.cts"))):
+    # Scripts in `build` are often written by hand, but declarations of types are not.
+    if (output == "dist" and extension in _BUNDLED) or (output and lower.endswith((".d.ts", ".d.mts", ".d.cts"))):
         return Kind.MACHINE_MADE
     if extension in _TRANSLATIONS or (holds_records and (is_prose or extension in _DATA)):
         return Kind.RECORD
@@ -96,16 +97,21 @@ def kind_of(path: str) -> Kind:
 
 
 @lru_cache(maxsize=1024)
-def _folder_kind(folder: str) -> tuple[Kind, bool, bool]:
+def _folder_kind(folder: str) -> tuple[Kind, str, bool]:
     # The root's own name says nothing: a user who names `vendor` or `tests` wants it read.
     inner = f"/{folder.partition('/')[2].lower()}/"
     rules = ((_MADE_FOLDER, Kind.MACHINE_MADE), (_TEST_FOLDER, Kind.TEST), (_EXAMPLE_FOLDER, Kind.EXAMPLE))
     kind = next((kind for rule, kind in rules if rule.search(inner)), Kind.SOURCE)
-    return kind, "/dist/" in inner, bool(_RECORD_FOLDER.search(inner))
+    output = next((name for name in ("dist", "build", "out") if f"/{name}/" in inner), "")
+    return kind, output, bool(_RECORD_FOLDER.search(inner))
 
 
 def looks_machine_made(path: str, text: str) -> bool:
-    """Whether a file with an ordinary name is minified, or says at its top that it is generated."""
+    """Whether a file with an ordinary name is minified, ends in a source map, or says at its top that it is generated."""
+    if path.endswith((".js", ".mjs", ".cjs", ".css", ".ts", ".mts", ".cts")):
+        last_line = text.rstrip().rpartition("\n")[2]
+        if last_line.startswith(("//# sourceMappingURL=", "/*# sourceMappingURL=")):
+            return True
     if path.endswith((".js", ".mjs", ".cjs", ".css", ".json")) and len(text) > 2000:
         crowded = len(text) > 300 * (text.count("\n") + 1)
         if crowded and sum(map(text.count, ",;{")) > len(text) / 100:
