@@ -124,6 +124,10 @@ _PROPOSES = re.compile(
     r"|lacks?|missing)\b|改|替换|添加|增加|加上|修复|应|没有|缺少",
     re.IGNORECASE,
 )
+# "The default for `mode: 'always'` (a.ts:3)" names a case, which the code may test in other words.
+_NAMES_A_CASE = re.compile(
+    r"(?:\b(?:for|with|when|if|unless|under|given|passing|setting)|当|若|如果|对于?|传入|设[置为成])\s*\Z", re.IGNORECASE
+)
 _GAP = re.compile(r"\.\.\.|…|\n")
 _LINE_NUMBER = re.compile(r"^\s*(?:> )?(?:\d+[:|] ?)?", re.MULTILINE)
 # What differs between a quotation and its source without changing it: layout, kinds of quotes, signs of a comment.
@@ -140,6 +144,8 @@ def _quotation_at(text: str, start: int, end: int) -> str:
         return _LINE_NUMBER.sub("", block["fenced"] or block["quoted"] or "")
     found = _AFTER.match(text[end : end + _REACH].partition("\n")[0])
     if found is None and (found := _BEFORE.search(before)):
+        if _NAMES_A_CASE.search(before, max(found.start() - 12, 0), found.start()):
+            return ""
         # Several places in one bracket share the quotation.
         found = None if found["bracket"] and not re.match(r"`?[)）\]]", text[end : end + 2]) else found
     if found is None:

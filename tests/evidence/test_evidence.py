@@ -206,6 +206,8 @@ TRUE = [
     'the comment "nobody would search for this" (limits.py:3)',
     "limits.py:3:\n```python\n3: RETRY_CEILING = 17\n```",
     "`ceiling()` (limits.py:3)",
+    "keep the default for `mode: 'always'` (limits.py:3)",
+    "不再重试，当 `retries == 17`（limits.py:3）",
     "Change limits.py:3:\n```python\nRETRY_CEILING = 99\n```",
     "a/util.py:1, and util.py:1 again",
 ]
