@@ -9,6 +9,7 @@ from msgspec import field
 from meeting_core import State
 from meeting_formats.verdict import statement
 from meeting_text.edits import MOST_EDITS, Edit, Place, edited, edits_in, place
+from meeting_text.wording import one_line
 from meeting_types import Message, Unreadable
 from meeting_types.failure import N_
 from meeting_types.phrase import Phrase
@@ -93,7 +94,8 @@ def what_changed(state: State, before: Message, draft: Message) -> list[Edit]:
     """For a voter: the edits, or else the lines that went and those that came. Empty if that would be too much."""
     adopted, own = recorded_edits(state, draft)
     edits = list(dict.fromkeys([*(edit for some in adopted.values() for edit in some), *own]))
-    if not edits:
+    # An edit of what another edit wrote would show words that are in neither draft.
+    if not edits or any(one_line(edit.old) not in one_line(before.body) for edit in own):
         old, new = (dict.fromkeys(message.body.split("\n")) for message in (before, draft))
         gone, come = ("\n".join(line for line in a if line not in b) for a, b in ((old, new), (new, old)))
         edits = [Edit(gone, come)] if (gone or come) and len(come) < len(draft.body) / 2 else []

@@ -147,8 +147,13 @@ def test_voters_are_shown_the_changes_and_the_writer_the_whole_text():
     table = objected(b=edit("cheap", "free"))
     text = table.reply("c", f"[[adopt a/0004, b/0004]]\n{edit('on Monday', 'next Monday')}").body
     assert text == DRAFT.replace("on Friday", "next Monday").replace("cheap", "free")
-    assert "<was>cheap</was>\n<now>free</now>" in table.instruction("a")
     assert text in table.instruction("c")
+    # The writer edited an adopted edit, so the voters get the net change.
+    was, now = "- Ship on Friday.\nIt is cheap. It is known.", "- Ship next Monday.\nIt is free. It is known."
+    assert f"<was>{was}</was>\n<now>{now}</now>" in table.instruction("a")
+    table = objected()
+    table.reply("c", f"[[adopt a/0004]]\n{edit('cheap', 'free')}")
+    assert "<was>cheap</was>\n<now>free</now>" in table.instruction("a")
 
 
 def test_a_writer_that_has_voted_on_the_text_that_code_made_is_not_shown_it_again():
