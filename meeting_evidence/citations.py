@@ -126,7 +126,8 @@ _PROPOSES = re.compile(
 )
 # "The default for `mode: 'always'` (a.ts:3)" names a case, which the code may test in other words.
 _NAMES_A_CASE = re.compile(
-    r"(?:\b(?:for|with|when|if|unless|under|given|passing|setting)|当|若|如果|对于?|传入|设[置为成])\s*\Z", re.IGNORECASE
+    r"(?:\b(?:for|with|when|if|unless|under|given|passing|setting)|当|若|如果|对于?|传入|设[置为成])\s*\Z",
+    re.IGNORECASE,
 )
 _GAP = re.compile(r"\.\.\.|…|\n")
 _LINE_NUMBER = re.compile(r"^\s*(?:> )?(?:\d+[:|] ?)?", re.MULTILINE)

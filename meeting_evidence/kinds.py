@@ -107,7 +107,7 @@ def _folder_kind(folder: str) -> tuple[Kind, str, bool]:
 
 
 def looks_machine_made(path: str, text: str) -> bool:
-    """Whether a file with an ordinary name is minified, ends in a source map, or says at its top that it is generated."""
+    """Whether a file with an ordinary name is minified, ends in a source map, or says that it is generated."""
     if path.endswith((".js", ".mjs", ".cjs", ".css", ".ts", ".mts", ".cts")):
         last_line = text.rstrip().rpartition("\n")[2]
         if last_line.startswith(("//# sourceMappingURL=", "/*# sourceMappingURL=")):
