@@ -145,6 +145,7 @@ _I = _any(r"\b(?:i(?![/.]\w)|me)\b", "(?<!自)我(?![们方的])")
 _I_ADVISE = _any(
     rf"\bi\b[\w']{{0,3}}{_words(3)} (?:{_CHECK}|suggest|recommend|advise|read|ran\b|found)",
     rf"我{_near(4)}(?:{_CHECK_ZH}|建议|读|查|异议|意见)",
+    r"(?:\bi (?:accept|agree with)|我(?:接受|同意|认同|赞同)) ?\w+/\d",  # It answers a message.
     rf"^i\b.*\b(?:{_BACK}|{_GOOD}).*|^我{_near(4)}(?:{_BACK_ZH}|没有).*",
 )
 _RESERVE = _any(

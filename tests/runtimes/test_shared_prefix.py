@@ -127,3 +127,11 @@ def test_a_seat_is_told_who_is_writing_and_which_messages_crossed(user):
     assert '<message id="b/0002" from="b" type="message">' in prompts["a"][2]
     assert not any("same time as you" in request.prompt for request in server.requests if kind_of(request) != "turn")
     user.finished()
+
+
+def test_a_writer_is_told_why_a_vote_did_not_count(api, server):
+    replies = {("a", "vote"): ["Only if it is fixed.\n[[pass]]", "Fix it.\n[[object]]"]}
+    server.respond = lambda r: (replies.get((seat_of(r), kind_of(r))) or [None]).pop(0)
+    api.hold(max_meeting=1)
+    revising = [request.prompt for request in server.requests if kind_of(request) == "draft"][1]
+    assert "did not count, and its author was asked again: it ends in [[pass]], but its words read as a" in revising
