@@ -108,7 +108,7 @@ class Turn:
         messages = fitting.fit_messages(news, fitting.essential_bodies(news, 2 * MESSAGES_ROOM), MESSAGES_ROOM)
         # Each reminder stays in the conversation, so a small window gets a shorter one.
         reminder = fitting.without_middle(state.setup.question, min(REMINDER_ROOM, max(room // 32, SHORTEST_CUT)))
-        cited = self._cited(MESSAGES_ROOM, self._last_voted_on())
+        cited = self._cited(MESSAGES_ROOM, going_on=True)
         text = self._render(messages, fresh=False, brief=brief, own=own, cited=cited, reminder=reminder)
         return Composed(text, not messages.whole)
 
@@ -170,11 +170,12 @@ class Turn:
                 break
         return None
 
-    def _cited(self, room: int, earlier: Message | None = None) -> str:
-        """For a voter, the lines that the draft cites. Those that it has for an `earlier` draft are only named."""
+    def _cited(self, room: int, *, going_on: bool = False) -> str:
+        """For a voter, the lines that the draft cites. Those that a conversation `going_on` holds are only named."""
         last = self.state.messages[self.wake.upto - 1] if self.wake.upto else None
         if not last or last.type != "draft" or not any(citation.lines for citation in last.citations):
             return ""
+        earlier = self._last_voted_on() if going_on else None
         text = enclosed(
             render(Text("prompts/cited.md.j2", {"draft": last, "known": earlier.citations if earlier else ()}))
         )

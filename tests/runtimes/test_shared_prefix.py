@@ -134,4 +134,4 @@ def test_a_writer_is_told_why_a_vote_did_not_count(api, server):
     server.respond = lambda r: (replies.get((seat_of(r), kind_of(r))) or [None]).pop(0)
     api.hold(max_meeting=1)
     revising = [request.prompt for request in server.requests if kind_of(request) == "draft"][1]
-    assert "did not count, and its author was asked again: it ends in [[pass]], but its words read as a" in revising
+    assert "did not count: it ends in [[pass]], but its words read as a" in revising
