@@ -138,7 +138,8 @@ if (byId("cards")) {
     clearTimeout(resting);
     resting = setTimeout(() => awaited || remember(), 200);
   });
-  for (const gesture of ["wheel", "touchmove"]) {
+  // Once the reader acts, the page stops seeking: a button that moves while it is pressed loses the click.
+  for (const gesture of ["wheel", "touchmove", "pointerdown", "keydown"]) {
     addEventListener(gesture, () => (cancelAnimationFrame(nextFrame), (awaited = null)), { passive: true });
   }
 }

@@ -126,6 +126,19 @@ def test_a_review(api, server, page, lang, size):
     expect(page.locator("#lines")).to_contain_text("step_30 ")
 
 
+def test_a_button_stays_under_the_finger_while_the_page_is_still_seeking_a_link(api, server, page):
+    page.clock.install()
+    button = begin(api, server, page, "en", PHONE, "--format", "workshop", "--max-meeting", "1")
+    expect(page.locator("#ask input:checked")).to_have_count(len(FILES))
+    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 60"))
+    page.locator("#activity a").dispatch_event("click")
+    button("Tick all or none").hover()
+    page.mouse.down()
+    page.clock.run_for(100)
+    page.mouse.up()
+    assert page.locator("#ask input:checked").count() == 0
+
+
 def test_what_the_director_cannot_supply_is_given_or_passed_over(api, server, page):
     server.respond = lambda request: "I cannot say."
     api.hold(format="workshop", agents=None)
