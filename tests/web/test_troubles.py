@@ -81,7 +81,10 @@ def test_typed_text_outlives_a_send_a_reload_and_the_server(user, page):
     page.keyboard.type(" And then")
     until(lambda: page.evaluate("1") and held)[0].continue_()
     expect(page.locator("#message")).to_have_value("And then")
-    assert by_id(page, "human/0001").locator(".typed").inner_text() == typed
+    # Not its inner text, which is empty while the message is out of sight.
+    sent = by_id(page, "human/0001").locator(".typed")
+    assert sent.text_content() == typed
+    expect(sent).to_have_css("white-space", "pre-wrap")
     page.keyboard.type(" this.")
     page.reload()
     expect(page.locator("#message")).to_have_value("And then this.")
