@@ -87,7 +87,7 @@ class Reader:
         deadline = time.monotonic() + SEARCH_SECONDS
         found: dict[str, list[str]] = {}
         notes = []
-        for expression, paths, remark in self._searches(target):
+        for expression, paths, remarks in self._searches(target):
             for count, path in enumerate(paths):
                 if count % 50 == 49:
                     await asyncio.sleep(0)  # the other seats go on meanwhile
@@ -97,7 +97,7 @@ class Reader:
                 if matches := list(islice(_matches(expression, self._snapshot.read(path) or ""), MOST_MATCHES)):
                     found[path] = matches
             if found or notes:
-                notes += remark
+                notes += remarks
                 break
         return "\n".join([*(_report(found, room) or ["No line matches."]), *notes])
 
@@ -105,16 +105,16 @@ class Reader:
         """What it may mean, likeliest first. Models add a path after the pattern, as they would for grep itself."""
         pattern, _, last_word = target.rpartition(" ")
         places = (self._index.folders.find(last_word) or self._index.find(last_word)) if pattern else []
-        meanings = [(pattern.removesuffix(" in").strip(), places[0])] if len(places) == 1 else []
+        meanings = [(pattern.removesuffix(" in").strip(), places[0], list[str]())] if len(places) == 1 else []
         # A bare word is more likely the end of the pattern, even if a folder has that name.
         if not (meanings and (re.search(r"[/.]", last_word) or places == [last_word])):
-            meanings.insert(0, (target, ""))
-        for pattern, place in meanings:
+            remark = f"`{last_word}` was read as part of the pattern. To search only there, write `{last_word}/`."
+            meanings.insert(0, (target, "", [remark] if meanings else []))
+        for pattern, place, remarks in meanings:
             is_quoted = len(pattern) > 2 and pattern[0] == pattern[-1] and pattern[0] in _QUOTES
             paths = self._under(place)
-            remark = f"`{last_word}` was read as part of the pattern. To search only there, write `{last_word}/`."
             for expression in _readings(pattern[1:-1] if is_quoted else pattern):
-                yield expression, paths, [remark] * (not place and len(meanings) > 1)
+                yield expression, paths, remarks
 
 
 def _readings(pattern: str) -> Iterator[Any]:

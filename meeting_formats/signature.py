@@ -167,7 +167,7 @@ def doubt(reply: str) -> str | None:
     for sentence, in_caution in _as_they_bear_on_the_vote([_NO_CONDITION.sub(" ", part) for part in sentences]):
         if _REFUSAL.search(sentence):
             return "it ends in [[pass]], but its words read as a refusal"
-        if _sets_a_condition(sentence) or (in_caution and _speaks_of_the_voter(sentence)):
+        if _sets_a_condition(sentence) or _qualifies_the_vote(sentence, in_caution):
             return "it ends in [[pass]], but its words read as a condition"
     if text.endswith(":") and not label_at_end(text) and not _SIGNS.search(sentences[-1]):
         return "its [[pass]] reads as a quotation"
@@ -191,15 +191,14 @@ def _as_they_bear_on_the_vote(sentences: list[str]) -> Iterator[tuple[str, bool]
         yield sentence, in_caution
 
 
-def _speaks_of_the_voter(caution: str) -> bool:
-    """Advice needs no "I", except to offer it, to say what was checked, or to sign."""
-    return bool(_I.search(_I_ADVISE.sub(" ", _PLAINLY_GIVEN.sub(" ", caution))))
+def _qualifies_the_vote(sentence: str, in_caution: bool) -> bool:
+    """Whether it speaks of the vote other than to give it. Advice needs no "I", but to offer it or to name a check."""
+    rest = _PLAINLY_GIVEN.sub(" ", sentence)
+    return bool(_OWN_VOTE.search(rest) or (in_caution and _I.search(_I_ADVISE.sub(" ", rest))))
 
 
 def _sets_a_condition(sentence: str) -> bool:
     if _CONDITION.search(sentence) or _BACKS_A_PART.search(sentence):
-        return True
-    if _OWN_VOTE.search(_PLAINLY_GIVEN.sub(" ", sentence)):
         return True
     # In a caution, "if" is about what may happen later.
     label = _CAUTION.search(sentence)

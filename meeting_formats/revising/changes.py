@@ -32,6 +32,11 @@ class Revised(Record, frozen=True):
     source: dict[str, Any] | None = field(default=None, name="rendered_from")
 
     @property
+    def by_code(self) -> bool:
+        """Whether code made the text, so that its writer did not type it."""
+        return bool(self.revises or self.source)
+
+    @property
     def orders(self) -> str:
         """A reply that asks for just this revision."""
         blocks = (f"<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE" for old, new in self.edits)

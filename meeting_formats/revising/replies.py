@@ -71,8 +71,8 @@ class Revision:
     @property
     def shown_to_its_writer(self) -> bool:
         """A text that code made is quoted in the first prompt that its writer gets after it, such as its vote."""
-        made, replies = Revised.of(self.previous), self.state.replies(self.previous.author)
-        return bool(made.revises or made.source) and any(reply.seen >= self.previous.index for reply in replies[-1:])
+        last = self.state.replies(self.previous.author)[-1:]
+        return Revised.of(self.previous).by_code and any(reply.seen >= self.previous.index for reply in last)
 
     @cached_property
     def problems(self) -> dict[str, str | None]:

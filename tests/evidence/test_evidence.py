@@ -5,7 +5,7 @@ import re
 import pytest
 from agent_tools import MODELS
 from mock_server import Answer
-from user import kind_of, seat_of, until
+from user import in_turn, kind_of, seat_of, until
 
 import fake_agent
 from meeting_api import prepare, verify
@@ -115,7 +115,7 @@ LOOK_UPS = [
 def test_a_second_vote_gets_only_the_cited_lines_that_are_new(api, server, project, voter):
     edit = "No.\n<<<<<<< SEARCH\nKeep it\n=======\nBy queue/part7.py:90, keep it\n>>>>>>> REPLACE\n[[object]]"
     replies = {("b", "draft"): [f"Keep it, as {CITED} shows.", "[[adopt a]]"], ("a", "vote"): [edit]}
-    server.respond = lambda r: (replies.get((seat_of(r), kind_of(r))) or [None]).pop(0)
+    server.respond = in_turn(replies)
     api.hold("The queue?", **project)
     first, second = (r.prompt for r in server.requests if (seat_of(r), kind_of(r)) == (voter, "vote"))
     assert HIDDEN in first and HIDDEN not in second
@@ -127,7 +127,7 @@ def test_a_writer_whose_conversation_began_again_gets_the_cited_lines_again(api,
     replies = {("b", "draft"): [f"Keep it, as {CITED} shows.", "[[adopt a]]"], ("a", "vote"): [edit]}
     # A reply this long ends its author's conversation.
     replies["b", "vote"] = ["I sign. " * 5000 + "\n[[pass]]"]
-    server.respond = lambda r: (replies.get((seat_of(r), kind_of(r))) or [None]).pop(0)
+    server.respond = in_turn(replies)
     api.hold("The queue?", **project)
     second = [r for r in server.requests if (seat_of(r), kind_of(r)) == ("b", "vote")][1]
     assert HIDDEN in second.prompt and everything_in(second).count(HIDDEN) == 1

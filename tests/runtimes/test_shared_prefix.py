@@ -6,7 +6,7 @@ import pytest
 from agent_tools import MODELS
 from mock_server import Answer, MockServer
 from prefix_cache import PrefixCache
-from user import instructions_of, kind_of, seat_of, until
+from user import in_turn, instructions_of, kind_of, seat_of, until
 
 from meeting_seats.head_start import LONGEST_WAIT_SECONDS, SMALLEST_PREFIX, HeadStarts
 from meeting_types import Failure, Prompt, Seat
@@ -131,7 +131,7 @@ def test_a_seat_is_told_who_is_writing_and_which_messages_crossed(user):
 
 def test_a_writer_is_told_why_a_vote_did_not_count(api, server):
     replies = {("a", "vote"): ["Only if it is fixed.\n[[pass]]", "Fix it.\n[[object]]"]}
-    server.respond = lambda r: (replies.get((seat_of(r), kind_of(r))) or [None]).pop(0)
+    server.respond = in_turn(replies)
     api.hold(max_meeting=1)
     revising = [request.prompt for request in server.requests if kind_of(request) == "draft"][1]
     assert "did not count: it ends in [[pass]], but its words read as a" in revising

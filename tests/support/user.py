@@ -51,6 +51,11 @@ def kind_of(request):
     return "opening" if "Give your opening" in instruction else "draft"
 
 
+def in_turn(replies):
+    """A mock's `respond` from lists of replies, by seat and kind of turn. Past its end a list gives the default."""
+    return lambda request: (replies.get((seat_of(request), kind_of(request))) or [None]).pop(0)
+
+
 class User:
     def __init__(self, root):
         self.root = root
